@@ -1,0 +1,11 @@
+from .data import diagnose as diagnose
+from .data import read_dataset as read_dataset
+from .mixtures import MaxMarginClassifier as MaxMarginClassifier
+from .mixtures import MinNormClassifier as MinNormClassifier
+from .mixtures import Mixture as Mixture
+from .mixtures import predict_risk as predict_risk
+from .mixtures import risk_bound as risk_bound
+from .mixtures import simulate as simulate
+from .quadratic import QuadraticClassifier as QuadraticClassifier
+from .quadratic import rademacher_complexity as rademacher_complexity
+from .spectrum import Spectrum as Spectrum

@@ -1,0 +1,5 @@
+"""What a chapter uses to show its results. The submodules run and render the book."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,5 @@
+"""Quadratic classifiers and the intrinsic dimension (Latorre, Dadi, Rolland and Cevher)."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
