@@ -1,0 +1,84 @@
+"""The two norm balls of symmetric matrices, and the loss that is minimized over them."""
+
+import numpy as np
+
+NORMS = ("nuclear", "frobenius")
+
+
+def check_norm(norm: str) -> str:
+    """Return ``norm`` if it names one of the two balls."""
+    if not isinstance(norm, str) or norm not in NORMS:
+        raise ValueError(f"norm must be 'nuclear' or 'frobenius', not {norm!r}")
+    return norm
+
+
+def dual_norm(S: np.ndarray, norm: str) -> float:
+    """Return the largest inner product of the symmetric ``S`` with a matrix in the unit ball."""
+    if check_norm(norm) == "frobenius":
+        return float(np.linalg.norm(S))
+    return float(np.abs(np.linalg.eigvalsh(S)).max())
+
+
+def project(A: np.ndarray, norm: str, radius: float) -> np.ndarray:
+    """Return the matrix in the ball that is nearest to the symmetric ``A``."""
+    if check_norm(norm) == "frobenius":
+        size = np.linalg.norm(A)
+        return A if size <= radius else A * (radius / size)
+    eigenvalues, vectors = np.linalg.eigh(A)
+    sizes = np.abs(eigenvalues)
+    if sizes.sum() <= radius:
+        return A
+    sizes = _project_on_simplex(sizes, radius)
+    kept = sizes > 0
+    return (vectors[:, kept] * np.copysign(sizes, eigenvalues)[kept]) @ vectors[:, kept].T
+
+
+def _project_on_simplex(values: np.ndarray, total: float) -> np.ndarray:
+    """Lower all values by one amount, stopping at zero, until they add up to ``total``.
+
+    This is the sorting method of Duchi, Shalev-Shwartz, Singer and Chandra (2008).
+    """
+    # Measuring from the largest value keeps a tiny total from being lost to rounding.
+    values = values - values.max()
+    ordered = np.sort(values)[::-1]
+    shifts = (np.cumsum(ordered) - total) / np.arange(1, len(values) + 1)
+    return np.maximum(values - shifts.max(), 0.0)
+
+
+def scores(X: np.ndarray, A: np.ndarray) -> np.ndarray:
+    """Return ``x' A x`` for each row ``x`` of ``X``."""
+    return np.einsum("ij,ij->i", X @ A, X)
+
+
+def weighted_moment(X: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Return the sum (not the mean) of ``weights[i] * x_i x_i'``: the adjoint of `scores`."""
+    return (X.T * weights) @ X
+
+
+def hinge_slope(margins: np.ndarray) -> np.ndarray:
+    """Return minus the derivative of the smoothed hinge, which lies between 0 and 1."""
+    return np.clip(1.0 - margins, 0.0, 1.0)
+
+
+def smoothed_hinge(margins: np.ndarray) -> np.ndarray:
+    """Return the loss of each margin ``m = y f(x)``.
+
+    The loss is ``1/2 - m`` up to 0, ``(1 - m)**2 / 2`` between 0 and 1, and zero from 1 on.
+
+    Parameters
+    ----------
+    margins : ndarray
+        Scores multiplied by labels of ±1.
+
+    Returns
+    -------
+    ndarray
+        The losses, in the shape of ``margins``.
+
+    Examples
+    --------
+    >>> smoothed_hinge(np.array([-1.0, 0.0, 0.5, 2.0])).tolist()
+    [1.5, 0.5, 0.125, 0.0]
+    """
+    slope = hinge_slope(margins)
+    return slope * (1.0 - margins - slope / 2) + 0.0  # adding zero turns -0.0 into 0.0
