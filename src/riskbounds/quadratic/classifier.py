@@ -1,0 +1,185 @@
+"""The quadratic classifier as a scikit-learn estimator."""
+
+import warnings
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from .._validation import real_number, whole_number
+from .balls import scores
+from .problem import Problem
+from .solve import solve
+
+
+class QuadraticClassifier(ClassifierMixin, BaseEstimator):
+    r"""Two-class classifier with a quadratic score, whose matrix lies in a norm ball.
+
+    With labels :math:`y_i = \pm 1` and the loss :math:`\ell` of ``smoothed_hinge``, it solves
+
+    .. math::
+
+        \min_{\|A\| \le \lambda,\ b,\ c} \ \frac1n \sum_{i=1}^n
+        \ell\bigl(y_i (x_i^\top A x_i + b^\top x_i + c)\bigr)
+
+    over symmetric matrices :math:`A`, and proves how close to the optimum it has come.
+
+    Parameters
+    ----------
+    norm : {"nuclear", "frobenius"}, default="nuclear"
+        The norm that bounds :math:`A`.
+    radius : float, default=1.0
+        The bound :math:`\lambda`. A smaller radius regularizes more.
+    fit_linear : bool, default=True
+        Whether to fit :math:`b` and :math:`c`, which are not penalized. If not, both are zero.
+    tol : float, default=1e-6
+        The duality gap at which to stop. It is absolute: the zero model has a loss of 1/2.
+    max_iter : int, default=10000
+        The most iterations, of both methods together (see Notes).
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (2,)
+        The two labels. A positive score predicts the second.
+    coef_ : ndarray of shape (1, n_features)
+        The vector :math:`b`.
+    intercept_ : ndarray of shape (1,)
+        The number :math:`c`.
+    objective_ : float
+        The mean loss of the fitted model on the training data.
+    duality_gap_ : float
+        ``objective_`` minus a proven lower bound on the optimum. No model in the ball has a
+        loss below ``objective_ - duality_gap_``, up to rounding.
+    n_iter_ : int
+        The iterations taken.
+    n_features_in_ : int
+        The number of features seen in ``fit``.
+    feature_names_in_ : ndarray of shape (n_features,)
+        Their names, if ``X`` had names for its columns.
+
+    Warns
+    -----
+    ConvergenceWarning
+        If the gap is still above ``tol`` at the end.
+
+    Notes
+    -----
+    The solver is FISTA with restarts. A step takes about :math:`nd^2` operations and never forms
+    the :math:`d^2` quadratic features; when :math:`d \ge n` it works in the span of the rows. If
+    it has not finished by the time that an interior-point method would have, as happens on badly
+    scaled features, that method takes over. It stores :math:`n^2` or about :math:`2nd^2` numbers,
+    and is left out when that would exceed 2 GB.
+
+    If a hyperplane separates the classes, as it usually does when :math:`d \ge n`, the linear
+    terms alone reach a loss of zero, whatever the radius. Whenever the optimum is zero, many
+    models attain it, and they may predict differently on new data.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_circles
+    >>> X, y = make_circles(200, noise=0.1, factor=0.3, random_state=0)
+    >>> model = QuadraticClassifier(radius=5.0).fit(X, y)
+    >>> model.score(X, y), model.duality_gap_ <= 1e-6
+    (1.0, True)
+    """
+
+    def __init__(
+        self,
+        *,
+        norm: str = "nuclear",
+        radius: float = 1.0,
+        fit_linear: bool = True,
+        tol: float = 1e-6,
+        max_iter: int = 10_000,
+    ) -> None:
+        self.norm = norm
+        self.radius = radius
+        self.fit_linear = fit_linear
+        self.tol = tol
+        self.max_iter = max_iter
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Fit the model.
+
+        Parameters
+        ----------
+        X : array-like of shape (n_samples, n_features)
+            The training points.
+        y : array-like of shape (n_samples,)
+            Their labels, of exactly two classes.
+
+        Returns
+        -------
+        QuadraticClassifier
+            The estimator itself.
+        """
+        tol = real_number("tol", self.tol, above=0)
+        max_iter = whole_number("max_iter", self.max_iter)
+        if not isinstance(self.fit_linear, bool | np.bool_):
+            raise ValueError(f"fit_linear must be True or False, not {self.fit_linear!r}")
+        points, labels = validate_data(self, X, y, dtype=np.float64)
+        check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) != 2:
+            found = "1 class" if len(classes) == 1 else f"{len(classes)} classes"
+            raise ValueError(f"Only binary classification is supported, but y has {found}")
+
+        problem = Problem(
+            points, 2.0 * codes - 1, norm=self.norm, radius=self.radius, fit_linear=self.fit_linear
+        )
+        bracket = solve(problem, tol=tol, max_iter=max_iter)
+        self.classes_, self.n_iter_ = classes, bracket.iterations
+        self._coordinates, self._matrix = problem.coordinates, bracket.best.matrix
+        self._linear = problem.linear_terms(bracket.best.scores - scores(problem.X, self._matrix))
+
+        # Expand the score about the caller's origin.
+        zero = self._coordinates.transform(np.zeros((1, points.shape[1])))
+        self.coef_ = self._coordinates.pull_back(self._linear[:-1] + 2 * zero @ self._matrix)
+        self.intercept_ = self._scores(zero)
+        self.objective_ = problem.loss(self._scores(problem.X))
+        self.duality_gap_ = max(self.objective_ - bracket.lower, 0.0)
+        if self.duality_gap_ > tol:
+            warnings.warn(
+                f"The duality gap is {self.duality_gap_:.2e} after {self.n_iter_} iterations, "
+                f"above tol={tol:g}. Increase max_iter or tol, standardize the features, "
+                "or use a smaller radius.",
+                ConvergenceWarning,
+                stacklevel=2,
+            )
+        return self
+
+    @property
+    def quadratic_coef_(self) -> np.ndarray:
+        """The symmetric matrix :math:`A`, built on request: wide data never need it whole."""
+        check_is_fitted(self)
+        A = self._coordinates.pull_back(self._coordinates.pull_back(self._matrix).T)
+        return (A + A.T) / 2
+
+    def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Return the score of each row of ``X``; a positive one predicts ``classes_[1]``."""
+        check_is_fitted(self)
+        points = validate_data(self, X, dtype=np.float64, reset=False)
+        return self._scores(self._coordinates.transform(points))
+
+    def predict(self, X: ArrayLike) -> np.ndarray:
+        """Return the predicted label of each row of ``X``."""
+        positive = self.decision_function(X) > 0
+        return self.classes_[positive.astype(int)]
+
+    def _scores(self, points: np.ndarray) -> np.ndarray:
+        return scores(points, self._matrix) + points @ self._linear[:-1] + self._linear[-1]
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "duality_gap_")
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_class = False
+        # An even function of x cannot separate the centred blobs of scikit-learn's checks.
+        tags.classifier_tags.poor_score = not self.fit_linear
+        return tags

@@ -1,0 +1,128 @@
+"""The training problem in convenient coordinates, and lower bounds on its optimum."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import svd
+
+from .._validation import real_number
+from .balls import check_norm, dual_norm, smoothed_hinge, weighted_moment
+
+EPSILON = float(np.finfo(float).eps)
+
+
+class Iterate(NamedTuple):
+    """A matrix in the ball, the scores of the rows, and a guess at the dual solution."""
+
+    matrix: np.ndarray
+    scores: np.ndarray
+    slopes: np.ndarray
+
+
+class Coordinates:
+    """A change of variables that leaves the optimum unchanged and the data well placed.
+
+    Free linear terms absorb a shift of the origin. Both norms are invariant under rotation, so
+    wide data are expressed in a basis of their span. The radius absorbs a change of unit.
+    """
+
+    def __init__(self, X: np.ndarray, *, centre: bool) -> None:
+        self.origin = X.mean(axis=0) if centre else np.zeros(X.shape[1])
+        centred = X - self.origin
+        # What centring leaves of a constant column is rounding error, which must not be fitted.
+        self.varying = np.abs(centred).max(axis=0) > len(X) * EPSILON * np.abs(self.origin)
+        centred *= self.varying
+        self.unit = float(np.abs(centred).max()) or 1.0
+        self.axes = None
+        if X.shape[1] >= len(X) and centred.any():
+            self.axes = _thin_svd(centred.T)[0]
+
+    def transform(self, X: np.ndarray) -> np.ndarray:
+        """Return the rows of ``X`` in the new coordinates."""
+        X = (X - self.origin) * (self.varying / self.unit)
+        return X if self.axes is None else X @ self.axes
+
+    def pull_back(self, coefficients: np.ndarray) -> np.ndarray:
+        """Express linear forms (along the last axis) in the original features."""
+        if self.axes is not None:
+            coefficients = coefficients @ self.axes.T
+        return coefficients * (self.varying / self.unit)
+
+
+class Problem:
+    """Minimize the mean smoothed hinge of ``y (x'Ax + b'x + c)`` over a ball of matrices ``A``.
+
+    ``X`` and ``radius`` are held in the new ``coordinates``. The orthonormal columns of
+    ``basis`` span the scores that ``b`` and ``c`` can produce; there are none without them.
+    """
+
+    def __init__(
+        self, X: np.ndarray, y: np.ndarray, *, norm: str, radius: float, fit_linear: bool
+    ) -> None:
+        self.norm = check_norm(norm)
+        radius = real_number("radius", radius, above=0)
+        self.coordinates = Coordinates(X, centre=fit_linear)
+        self.X, self.y = self.coordinates.transform(X), y
+        self.radius = radius * self.coordinates.unit * self.coordinates.unit
+        if not 1e-100 < self.radius < 1e100:
+            raise ValueError(
+                f"radius={radius:g} is out of all proportion to features of size "
+                f"{self.coordinates.unit:g}; rescale the features"
+            )
+        n, d = self.X.shape
+        self.basis, self._from_basis = np.zeros((n, 0)), np.zeros((d + 1, 0))
+        if fit_linear:
+            design = np.column_stack([self.X, np.ones(n)])
+            lengths = np.linalg.norm(design, axis=0)
+            lengths[lengths == 0] = 1.0
+            self.basis, values, right = _thin_svd(design / lengths)
+            self._from_basis = right.T / values / lengths[:, None]
+
+    def loss(self, scores: np.ndarray) -> float:
+        """Return the objective, given the scores of the rows."""
+        return float(smoothed_hinge(self.y * scores).mean())
+
+    def linear_terms(self, scores: np.ndarray) -> np.ndarray:
+        """Return ``b`` and ``c``, in one vector, such that ``X b + c`` is nearest ``scores``."""
+        return self._from_basis @ (scores @ self.basis)
+
+    def beyond_linear(self, values: np.ndarray) -> np.ndarray:
+        """Return the part of ``values`` that the linear terms cannot produce."""
+        return values - self.basis @ (values @ self.basis) if self.basis.size else values
+
+    def lower_bound(self, slopes: np.ndarray) -> float:
+        """Return a number that the optimum cannot be below, from any ``slopes`` in [0, 1].
+
+        The loss of a margin ``m`` is the maximum of ``a (1 - m) - a**2 / 2`` over ``a`` in
+        [0, 1]. Fixing one ``a`` for each row leaves a linear function of the model, whose
+        minimum over the ball is a dual norm, provided that it does not depend on ``b`` and ``c``.
+        """
+        a = self._balance(slopes)
+        if not a.any():
+            return 0.0
+        rows = a > 0
+        moment = weighted_moment(self.X[rows], (self.y * a)[rows])
+        gain = a.sum() - self.radius * dual_norm(moment, self.norm)
+        # Any multiple of the slopes that stays in [0, 1] gives a bound too: take the best.
+        multiple = min(max(gain, 0.0) / (a @ a), 1 / a.max())
+        return float(multiple * (gain - multiple * (a @ a) / 2) / len(a))
+
+    def _balance(self, a: np.ndarray) -> np.ndarray:
+        """Move ``a`` within [0, 1] until ``y a`` is orthogonal to the basis, or return zeros."""
+        for _ in range(5):
+            imbalance = (self.y * a) @ self.basis
+            if np.linalg.norm(imbalance) <= 1e-14 * np.linalg.norm(a):
+                return a
+            room = a * (1 - a)
+            curvature = weighted_moment(self.basis[room > 0], room[room > 0])
+            curvature += (1e-14 * room.max() + 1e-100) * np.eye(len(imbalance))
+            shift = self.basis @ np.linalg.solve(curvature, imbalance)
+            a = np.clip(a - room * self.y * shift, 0.0, 1.0)
+        return np.zeros_like(a)
+
+
+def _thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Return the singular triplets that stand above rounding error."""
+    left, values, right = svd(matrix, full_matrices=False, check_finite=False)
+    kept = values > max(matrix.shape) * EPSILON * values[0]
+    return left[:, kept], values[kept], right[kept]

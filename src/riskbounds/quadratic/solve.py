@@ -1,0 +1,77 @@
+"""Run the solvers in turn until the duality gap is small enough."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+import numpy as np
+
+from .first_order import restarted_iterates
+from .interior_point import interior_point_iterates
+from .newton_system import system_cost
+from .problem import Iterate, Problem
+
+_TYPICAL_NEWTON_STEPS = 15
+# The interior-point method is not tried if it would store more numbers than this (2 GB).
+_MOST_NUMBERS = 2.5e8
+
+
+class Bracket:
+    """The best model and the best lower bound seen so far; the optimum lies between them."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        n, d = problem.X.shape
+        self.best = Iterate(np.zeros((d, d)), np.zeros(n), np.ones(n))
+        self.upper, self.lower = problem.loss(self.best.scores), 0.0
+        self.iterations = 0
+
+    def tighten(self, iterate: Iterate) -> None:
+        """Take what is better from ``iterate``."""
+        if (loss := self.problem.loss(iterate.scores)) < self.upper:
+            self.best, self.upper = iterate, loss
+        self.lower = max(self.lower, self.problem.lower_bound(iterate.slopes))
+
+    def follow(self, iterates: Iterator[Iterate], steps: int, tol: float, spacing: int) -> bool:
+        """Take up to ``steps`` iterates, and say whether the gap fell to ``tol``."""
+        due = min(spacing, steps)
+        for taken, iterate in enumerate(islice(iterates, steps), 1):
+            self.iterations += 1
+            if taken == due:
+                self.tighten(iterate)
+                if self.upper - self.lower <= tol:
+                    return True
+                due = min(taken + spacing * (1 + (spacing > 1) * taken // 100), steps)
+        return False
+
+
+def solve(problem: Problem, *, tol: float, max_iter: int) -> Bracket:
+    """Bracket the optimum to within ``tol``, if ``max_iter`` iterations and rounding allow."""
+    bracket = Bracket(problem)
+    gradient_steps = restarted_iterates(problem)
+    patience = min(_patience(problem), max_iter)
+    # A lower bound costs about as much as a gradient step, so most of those go unchecked.
+    for iterates, steps, spacing in [
+        (gradient_steps, patience, 10),
+        (interior_point_iterates(problem), max_iter, 1),
+        (gradient_steps, max_iter, 10),
+    ]:
+        if bracket.follow(iterates, int(min(steps, max_iter - bracket.iterations)), tol, spacing):
+            break
+    return bracket
+
+
+def _patience(problem: Problem) -> float:
+    """Return the number of gradient steps that cost as much as the interior-point method.
+
+    Switching then wastes at most about half the time, whichever method was the right one.
+    Counting operations, not seconds, makes the result the same on a busy machine.
+    """
+    n, d = problem.X.shape
+    operations, numbers = system_cost(n, d)
+    if numbers > _MOST_NUMBERS:
+        return np.inf
+    # The constants stand for Python's overhead and for the slow pace of eigensolvers.
+    projection = 20 * d**3 + 4000 * d**2 if problem.norm == "nuclear" else 0
+    gradient_step = 5 * n * d**2 + 100 * n * d + projection + 3e6
+    newton_step = operations + 8 * gradient_step
+    return _TYPICAL_NEWTON_STEPS * newton_step / gradient_step
