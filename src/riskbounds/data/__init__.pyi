@@ -1,0 +1,2 @@
+from .dataset import Dataset as Dataset
+from .examples import load_example as load_example
