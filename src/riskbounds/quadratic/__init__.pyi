@@ -1,1 +1,4 @@
 from .classifier import QuadraticClassifier as QuadraticClassifier
+from .preprocessing import compare_preprocessing as compare_preprocessing
+from .complexity import compare_complexities as compare_complexities
+from .complexity import rademacher_complexity as rademacher_complexity
