@@ -1,0 +1,48 @@
+"""The ``riskbounds`` command."""
+
+import argparse
+import io
+import signal
+import sys
+from collections.abc import Sequence
+from importlib.metadata import version
+
+from . import book, diagnose, run
+
+__all__ = ["main"]
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    parser = argparse.ArgumentParser(
+        prog="riskbounds",
+        description="Rerun, check and render the experiments of the riskbounds book, "
+        "or apply them to your own data.",
+        epilog="`riskbounds COMMAND --help` describes each command.",
+    )
+    parser.add_argument("--version", action="version", version=version("riskbounds"))
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    book.add_list_command(commands)
+    run.add_command(commands)
+    book.add_book_commands(commands)
+    diagnose.add_command(commands)
+    arguments = parser.parse_args(argv)
+
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Greek letters must not crash a Windows pipe.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        return arguments.handler(arguments)
+    except BrokenPipeError:
+        sys.stdout = io.StringIO()
+        return 1
+    except (ValueError, OSError) as error:
+        print(f"riskbounds: {error}", file=sys.stderr)
+        return 1 if isinstance(error, ChildProcessError) else 2
+    except KeyboardInterrupt as interrupt:
+        during = f" during {interrupt}" if str(interrupt) else ""
+        print(f"riskbounds: interrupted{during}; earlier results are whole", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)
