@@ -1,0 +1,210 @@
+"""The two-cluster model x = yμ + q, and samples from it."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import log_ndtr
+
+from .._memory import require_memory
+from .._validation import real_number, whole_number
+from ..spectrum import Spectrum
+from .noise import GAUSSIAN, TEST_POINTS, Noise, resolve_noise
+
+# The exponent of Theorem 3.1 holds the fourth power of the mean's norm.
+_LARGEST_MEAN_NORM = 1e60
+
+
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """Two clusters x = yμ + q, where y = ±1 is a fair coin and the noise q has covariance Σ.
+
+    Parameters
+    ----------
+    spectrum : Spectrum
+        The diagonal of Σ.
+    mean_norm : float
+        The Euclidean norm of the mean μ.
+    direction : "random", int or array-like, default "random"
+        The direction of μ: uniform on the sphere and redrawn for every sample; the eigenvector
+        of the k-th largest eigenvalue, counting from 1; or a vector with d coordinates, in the
+        order in which the eigenvalues were given. The vector's length is ignored.
+    noise : str or frozen scipy.stats law, default "gaussian"
+        The law of the independent coordinates of the noise: "gaussian", "rademacher",
+        "uniform", or any law with finite variance, which is shifted and scaled to mean 0 and
+        variance 1.
+    label_noise : float, default 0
+        The probability, at most 1/2, that a training label is flipped. Risks are always measured
+        on clean labels.
+
+    Examples
+    --------
+    >>> mixture = Mixture(Spectrum([4.0, 0.25]), 2.0, direction=1)
+    >>> sample = mixture.sample(5, seed=0)
+    >>> sample.X.shape, sample.mean
+    ((5, 2), array([2., 0.]))
+    >>> round(math.exp(sample.log_risk([1.0, 0.0])), 4)
+    0.1587
+    """
+
+    spectrum: Spectrum
+    mean_norm: float
+    _: KW_ONLY
+    direction: Any = "random"
+    noise: Any = "gaussian"
+    label_noise: float = 0.0
+    _law: Noise = field(init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.spectrum, Spectrum):
+            raise ValueError(f"spectrum must be a Spectrum, not {type(self.spectrum).__name__}")
+        checked = {
+            "mean_norm": real_number(
+                "mean_norm", self.mean_norm, at_least=0, at_most=_LARGEST_MEAN_NORM
+            ),
+            "direction": _check_direction(self.direction, self.spectrum.dimension),
+            "label_noise": real_number("label_noise", self.label_noise, at_least=0, at_most=0.5),
+            "_law": resolve_noise(self.noise),
+        }
+        for name, value in checked.items():
+            object.__setattr__(self, name, value)
+
+    def sample(self, n: int, *, seed: int | Sequence[int] | np.random.Generator = 0) -> "Sample":
+        """Draw ``n`` labelled points, as an n × d matrix.
+
+        ``seed`` is a whole number, a list of them, or a NumPy generator. Mixtures that differ
+        only in ``mean_norm`` or ``label_noise`` get the same noise from the same seed.
+        """
+        n, d = whole_number("n", n), self.spectrum.dimension
+        require_memory((2 * n + 4) * d, f"A sample of n = {n:,} points in dimension d = {d:,}")
+        if not isinstance(seed, np.random.Generator):
+            seed = np.random.default_rng(check_seed(seed))
+        variances = self.spectrum.diagonal()
+        clean_y = 2 * seed.integers(2, size=n) - 1
+        y = clean_y * draw_flips(self, n, seed)
+        mean = self.mean_norm * draw_direction(self, variances, seed)
+        X = self._law.draw(seed, (n, d))
+        X *= np.sqrt(variances)
+        np.add(X, mean, out=X, where=clean_y[:, None] > 0)
+        np.subtract(X, mean, out=X, where=clean_y[:, None] < 0)
+        return Sample(X, y, mean, clean_y, variances, self._law, int(seed.integers(2**63)))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sample:
+    """Labelled points drawn by :meth:`Mixture.sample`.
+
+    Attributes
+    ----------
+    X : ndarray of shape (n, d)
+        The points.
+    y : ndarray of shape (n,)
+        Their labels, ±1, after any flips.
+    mean : ndarray of shape (d,)
+        The mean μ of the positive class.
+    clean_y : ndarray of shape (n,)
+        The labels before any flips.
+    """
+
+    X: np.ndarray
+    y: np.ndarray
+    mean: np.ndarray
+    clean_y: np.ndarray
+    _variances: np.ndarray
+    _law: Noise
+    _test_seed: int
+
+    def log_risk(self, theta: ArrayLike, *, test_points: int = TEST_POINTS) -> float:
+        """Return the logarithm of the probability that y θ·x < 0 for a fresh, clean point.
+
+        ``theta`` has shape (d,), or (1, d) like a classifier's ``coef_``. The zero vector counts
+        as a coin toss.
+
+        The value is exact for Gaussian noise, for Rademacher noise up to d = 24 and for uniform
+        noise up to d = 8. Beyond that, these two use a saddlepoint approximation, which for
+        Rademacher noise is coarse if a few coordinates carry nearly all the variance of θ·x.
+        Both can give a risk of exactly zero, hence ``-inf``. Any other law is tested on
+        ``test_points`` fresh points, and the estimate is (errors + 1/2) / (points + 1).
+        """
+        return float(self._log_risks(theta, test_points)[0])
+
+    def log_risk_interval(
+        self, theta: ArrayLike, *, test_points: int = TEST_POINTS
+    ) -> tuple[float, float]:
+        """Return a 95% interval for a Monte Carlo :meth:`log_risk`; a formula's has no width."""
+        _, low, high = self._log_risks(theta, test_points)
+        return float(low), float(high)
+
+    @property
+    def bayes_log_risk(self) -> float:
+        """The log-risk of the best classifier, θ = Σ⁻¹μ. Only for Gaussian noise."""
+        if self._law != GAUSSIAN:
+            raise ValueError("bayes_log_risk is known only for noise='gaussian'")
+        return float(log_ndtr(-math.sqrt(np.sum(self.mean**2 / self._variances))))
+
+    def _log_risks(self, theta: ArrayLike, test_points: int) -> np.ndarray:
+        test_points, d = whole_number("test_points", test_points), len(self.mean)
+        row = np.atleast_2d(np.asarray(theta, dtype=float))
+        if row.shape != (1, d) or not np.isfinite(row).all():
+            raise ValueError(f"theta must be a vector of d = {d} finite numbers")
+        if not row.any():
+            return np.full(3, -math.log(2))
+        row = row / np.abs(row).max()
+        weights, rng = row * np.sqrt(self._variances), np.random.default_rng(self._test_seed)
+        return self._law.log_risks(weights, row @ self.mean, rng, test_points)[0]
+
+
+def check_mixture(mixture: object) -> None:
+    """Raise a ``ValueError`` unless the argument is a mixture."""
+    if not isinstance(mixture, Mixture):
+        raise ValueError(f"mixture must be a Mixture, not {type(mixture).__name__}")
+
+
+def check_seed(seed: Any) -> list[int]:
+    """Return a whole number, or a list of them, as entropy for NumPy's generators."""
+    parts = seed if isinstance(seed, list | tuple | np.ndarray) and len(seed) else [seed]
+    return [whole_number("seed", part, at_least=0) for part in parts]
+
+
+def draw_flips(mixture: Mixture, n: int, rng: np.random.Generator) -> np.ndarray:
+    """Return -1 for each label that is flipped and 1 for each that is kept."""
+    return np.where(rng.random(n) < mixture.label_noise, -1, 1)
+
+
+def draw_direction(mixture: Mixture, variances: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    """Return the mean's direction as a unit vector, given the diagonal of Σ."""
+    if isinstance(mixture.direction, np.ndarray):
+        return mixture.direction
+    if mixture.direction == "random":
+        vector = rng.standard_normal(len(variances))
+        return vector / np.linalg.norm(vector)
+    vector = np.zeros(len(variances))
+    vector[np.argsort(-variances, kind="stable")[mixture.direction - 1]] = 1
+    return vector
+
+
+def _check_direction(direction: Any, d: int) -> str | int | np.ndarray:
+    if isinstance(direction, str) and direction == "random":
+        return direction
+    if isinstance(direction, Real):
+        return whole_number("direction", direction, at_most=d)
+    try:
+        vector = np.array(direction, dtype=float)
+    except (TypeError, ValueError):
+        vector = np.array(np.nan)
+    if vector.ndim != 1:
+        raise ValueError(
+            f"direction must be 'random', an eigenvector's index or a vector, not {direction!r}"
+        )
+    if len(vector) != d:
+        raise ValueError(f"direction has {len(vector)} coordinates, but the dimension is {d}")
+    if not (np.isfinite(vector).all() and vector.any()):
+        raise ValueError("direction must be finite and not zero")
+    vector /= np.abs(vector).max()
+    vector /= np.linalg.norm(vector)
+    vector.flags.writeable = False
+    return vector
