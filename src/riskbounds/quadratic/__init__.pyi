@@ -2,3 +2,13 @@ from .classifier import QuadraticClassifier as QuadraticClassifier
 from .preprocessing import compare_preprocessing as compare_preprocessing
 from .complexity import compare_complexities as compare_complexities
 from .complexity import rademacher_complexity as rademacher_complexity
+from .convergence import loss_history as loss_history
+from .synthetic import learn_hidden_rule as learn_hidden_rule
+from .ellipsoid import decaying_spectrum as decaying_spectrum
+from .ellipsoid import sample_ellipsoid as sample_ellipsoid
+from .population_bounds import computable_bound as computable_bound
+from .population_bounds import deviation_bound as deviation_bound
+from .population_bounds import population_bound as population_bound
+from .sample_bounds import complexity_bounds as complexity_bounds
+from .worst_case import maximize_gap as maximize_gap
+from .worst_case import simulate_gaps as simulate_gaps

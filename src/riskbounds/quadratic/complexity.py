@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from riskbounds._validation import real_number, whole_number
-from riskbounds.quadratic.balls import check_norm, dual_norm
-from riskbounds.quadratic.sample import check_points, span_coordinates
+from .._validation import real_number, whole_number
+from .balls import check_norm, dual_norm
+from .sample import check_points, span_coordinates
 
 
 @dataclass(frozen=True)
