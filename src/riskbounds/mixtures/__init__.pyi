@@ -4,4 +4,6 @@ from .classifiers import MaxMarginClassifier as MaxMarginClassifier
 from .classifiers import MinNormClassifier as MinNormClassifier
 from .model import Mixture as Mixture
 from .model import Sample as Sample
+from .prediction import RiskPrediction as RiskPrediction
+from .prediction import predict_risk as predict_risk
 from .simulation import simulate as simulate
