@@ -1,0 +1,69 @@
+"""What a single cell says: a number, a level of a category, or nothing."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable
+
+# "None" and "-" stand for no value among numbers, but can be names of classes.
+MISSING_TEXT = frozenset({"", "?", "na", "n/a", "#n/a", "<na>", "nan"})
+MISSING_NUMBER = MISSING_TEXT | {"none", "null", "-", "."}
+
+_GROUPING = " \u00a0\u202f'’"
+
+
+def _number_pattern(mark: str, other: str) -> re.Pattern[str]:
+    whole = rf"(\d+|[1-9]\d{{0,2}}([{other}{_GROUPING}]\d{{3}})+)"
+    return re.compile(rf"[-+−]?({whole}([{mark}]\d*)?|[{mark}]\d+)([eE][-+−]?\d+)?")
+
+
+# For each decimal mark, the numbers written with it; the other mark may group thousands.
+NUMBER = {".": _number_pattern(".", ","), ",": _number_pattern(",", ".")}
+_TO_PYTHON = {
+    mark: str.maketrans(mark + "−", ".-", other + _GROUPING) for mark, other in (".,", ",.")
+}
+
+
+def is_number(cell: str) -> bool:
+    """Tell whether the cell is a number under either decimal mark."""
+    return bool(NUMBER["."].fullmatch(cell) or NUMBER[","].fullmatch(cell))
+
+
+def is_word(cell: str) -> bool:
+    """Tell whether the cell is neither a number nor a mark for a missing one."""
+    return not is_number(cell) and cell.lower() not in MISSING_NUMBER
+
+
+def mostly_numbers(cells: list[str]) -> bool:
+    """Tell whether at least half of the cells that hold anything are numbers."""
+    return sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
+
+
+def to_float(cell: str, mark: str) -> float:
+    """Convert a cell that matches ``NUMBER[mark]``."""
+    return float(cell.translate(_TO_PYTHON[mark]))
+
+
+def as_text(value: object) -> str:
+    """Write a class or a name in one way: 1, +1 and 1.0 all become ``"1"``."""
+    text = unicodedata.normalize("NFC", str(value))
+    if not re.fullmatch(r"[-+]?\d+(\.\d*)?([eE][-+]\d+)?", text) or re.match(r"0\d|\d{16}", text):
+        return text
+    return f"{float(text) + 0:.15g}"
+
+
+def fold(text: str) -> str:
+    """Return a key that ignores letter case, width, spacing and a final full stop."""
+    words = unicodedata.normalize("NFKC", text).casefold().split()
+    return as_text(" ".join(words).removesuffix("."))
+
+
+def merge_spellings(values: Iterable[str]) -> dict[str, str]:
+    """Map each rarer spelling of a level to its commonest one."""
+    commonest: dict[str, str] = {}
+    spellings = [value for value, _ in Counter(values).most_common()]
+    for value in spellings:
+        commonest.setdefault(fold(value), value)
+    if len(commonest) == 1:  # case is all that tells them apart, as in the genotypes AA, Aa, aa
+        return {}
+    return {value: commonest[fold(value)] for value in spellings if commonest[fold(value)] != value}

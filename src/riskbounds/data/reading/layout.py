@@ -1,0 +1,165 @@
+"""Find the table in a grid: its header, its rows of data, and what surrounds them."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from .cells import MISSING_TEXT, fold, is_number, is_word, mostly_numbers, to_float
+from .grid import Grid
+from .table import Table, counted, listing
+
+_SUMMARY_ROWS = {"total", "totals", "grand total", "sum", "mean", "average"}
+
+
+class _Profile:
+    """What the lower rows of a grid look like, for judging the upper ones."""
+
+    def __init__(self, cells: np.ndarray) -> None:
+        width = cells.shape[1]
+        # Both ends of a wide table tell as much as all of it.
+        self.cells = cells if width <= 200 else cells[:, np.r_[:100, width - 100 : width]]
+        lower = self.cells[len(cells) // 2 :]
+        probe = lower[:: max(1, len(lower) // 30)]
+        self.filled = float(np.median((probe != "").sum(axis=1)))
+        self.numeric = np.array([mostly_numbers(column) for column in probe.T.tolist()])
+        self.levels = {}  # of each text column that repeats itself: where each level last occurs
+        for j in np.flatnonzero(~self.numeric):
+            last = {cell.casefold(): i for i, cell in enumerate(self.cells[:, j].tolist())}
+            if last.keys() - MISSING_TEXT and len(last) <= len(cells) / 2 + 1:
+                self.levels[j] = {cell: i for cell, i in last.items() if cell not in MISSING_TEXT}
+
+    def is_full(self, i: int) -> bool:
+        return (self.cells[i] != "").sum() > self.filled / 2
+
+    def numbers(self, i: int) -> list[float]:
+        row = self.cells[i, self.numeric].tolist()
+        return [to_float(cell.replace(",", "."), ".") for cell in row if _is_plain(cell)]
+
+    def words(self, i: int) -> int:
+        """Count the words that stand where numbers should."""
+        return sum(map(is_word, self.cells[i, self.numeric].tolist()))
+
+    def repeats_a_level(self, i: int) -> bool:
+        return any(last.get(self.cells[i, j].casefold(), i) > i for j, last in self.levels.items())
+
+    def is_data(self, i: int) -> bool:
+        numbers = sum(map(is_number, self.cells[i, self.numeric].tolist()))
+        return numbers > self.words(i) or self.repeats_a_level(i)
+
+    def is_numeric_header(self, i: int) -> bool:
+        """Recognize names that are numbers: wavelengths, sample numbers, or 0, 1, 2, ..."""
+        if self.repeats_a_level(i):
+            return False
+        if any(self.cells[i, j].casefold() not in MISSING_TEXT for j in self.levels):
+            return True
+        steps = np.array([b - a for a, b in pairwise(self.numbers(i))])
+        if len(steps) >= 2 and (self.words(i) or self.cells[i, 0] == ""):
+            return bool((steps > 0).all() or (steps < 0).all())
+        return len(steps) >= 2 and self.cells[i, 0] == "0" and bool((steps == 1).all())
+
+
+def _is_plain(cell: str) -> bool:
+    return is_number(cell) and cell.count(",") + cell.count(".") <= 1
+
+
+def _find_header(profile: _Profile, needed: bool) -> tuple[int | None, int]:
+    """Return the header's row, if there is one, and the first row below the titles."""
+    full = []
+    for i in filter(profile.is_full, range(len(profile.cells))):
+        if profile.is_data(i):
+            if full:
+                break
+            return (i, i + 1) if needed or profile.is_numeric_header(i) else (None, i)
+        full.append(i)
+    else:
+        full = full[:1]  # nothing looks like data, so nothing can be told from the header
+    if not full:
+        return None, 0
+    # Rows of group names or of units repeat themselves; names do not.
+    header = max(reversed(full), key=lambda i: len(set(profile.cells[i].tolist()) - {""}))
+    return header, header + 1
+
+
+def check_widths(grid: Grid, start: int, width: int | None = None) -> int:
+    """Refuse rows with too few or too many fields, and return the number they should have."""
+    filled = grid.cells[start:] != ""
+    ends = filled.shape[1] - filled[:, ::-1].argmax(axis=1)
+    if grid.widths is None:
+        return int(ends.max())
+    widths = grid.widths[start:]
+    usual = width or int(np.bincount(widths).argmax())
+    needed = width or int(ends[widths == usual].max())
+    for i in np.flatnonzero((widths < needed) | (ends > usual))[:1]:
+        cause = "the file truncated" if widths[i] < usual else "a separator inside a cell"
+        raise ValueError(
+            f"{grid.place(start + i)} has {counted(widths[i], 'field')} where the table has "
+            f"{usual}; is {cause}, or the line not part of the table? "
+            f"It starts with {grid.cells[start + i, 0][:40]!r}"
+        )
+    return needed
+
+
+def _names(grid: Grid, header: int, width: int, notes: list[str]) -> list[str]:
+    names = grid.cells[header].tolist()[: None if grid.widths is None else grid.widths[header]]
+    if names[0] == "#" and len(names) == width + 1:  # as numpy.savetxt writes a header
+        del names[0]
+    names[0] = names[0].removeprefix("# ")
+    if grid.widths is not None and len(names) == width - 1:
+        notes.append("The header is one name short, so column 1 holds row names, as R writes them.")
+        return ["", *names]
+    if grid.widths is not None and (len(names) < width or any(names[grid.widths[-1] :])):
+        raise ValueError(
+            f"the header on {grid.place(header)} has {counted(len(names), 'name')} for "
+            f"{counted(width, 'column')}; correct it, or give the header's line with --header"
+        )
+    return names[:width]
+
+
+def find_table(
+    grid: Grid, notes: list[str], *, header_line: int | None, samples_in_columns: bool = False
+) -> Table:
+    """Separate the header and the data from titles, units and totals."""
+    if not len(grid.cells):
+        raise ValueError("the file is empty")
+    profile = _Profile(grid.cells)
+    if header_line is None:
+        # Gene names down the side mean sample names along the top, even if those are numbers.
+        header, start = _find_header(profile, samples_in_columns and not profile.numeric[0])
+    elif header_line == 0:
+        header, start = None, 0
+    elif header_line in grid.numbers:
+        header = int(np.searchsorted(grid.numbers, header_line))
+        start = header + 1
+    else:
+        raise ValueError(f"--header {header_line} is a blank line, or outside the file")
+
+    skipped = list(range(start if header is None else header))
+    stop = len(grid.cells)
+    if header is not None and not samples_in_columns and start < stop:
+        units = profile.words(start) and not profile.numbers(start)
+        if units and not profile.is_data(start) and profile.words(start) > 1:
+            skipped.append(start)
+            start += 1
+    if start >= stop:
+        raise ValueError("there is a header but no row of data")
+    width = check_widths(grid, start)
+    first = int((grid.cells[-1] != "").argmax())
+    caption = grid.cells[-1, first]
+    if fold(caption) in _SUMMARY_ROWS and (grid.cells[:, first] == caption).sum() == 1:
+        stop -= 1
+        skipped.append(stop)
+    if skipped:
+        places = listing([grid.place(i) for i in skipped])
+        notes.append(f"Skipped as titles, units or totals: {places}.")
+    if header is None:
+        notes.append(f"No header: the data start on {grid.place(start)}.")
+    elif profile.is_data(header):
+        notes.append(f"Took {grid.place(header)} as the header; --header 0 reads it as data.")
+
+    table = Table.from_matrix(
+        grid.cells[start:stop, :width],
+        None if header is None else _names(grid, header, width, notes),
+        [grid.place(i) for i in range(start, stop)],
+    )
+    table.semicolons = grid.separator == ";"
+    return table

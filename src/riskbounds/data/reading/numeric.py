@@ -1,0 +1,99 @@
+"""Turn columns of text into numbers, without guessing at a decimal mark."""
+
+import re
+
+import numpy as np
+
+from .cells import MISSING_NUMBER, NUMBER, is_number, is_word, mostly_numbers, to_float
+from .table import Table
+
+MAX_LEVELS = 20
+# Such as 12%, $5, (1.5), <0.1 and 3 kg. Leaving these out as identifiers would hide a feature.
+_DECORATED = re.compile(r"[-+−(<>≤≥~$€£¥ ]*\d[\d.,]*\D{0,8}")
+
+
+def has_few_levels(levels: int, rows: int) -> bool:
+    """Tell whether so many distinct values can be categories."""
+    return levels <= min(MAX_LEVELS, max(2, rows / 2))
+
+
+def _convert(cells: list[str], mark: str) -> np.ndarray | None:
+    """Convert under one decimal mark, or return None if a cell does not allow it."""
+    joined = "".join(cells)
+    if "_" not in joined and {".": ",", ",": "."}[mark] not in joined:  # float("1_0") is 10
+        try:
+            return np.array(cells if mark == "." else [c.replace(",", ".") for c in cells], float)
+        except ValueError:
+            pass
+    values = np.full(len(cells), np.nan)
+    for i, cell in enumerate(cells):
+        if NUMBER[mark].fullmatch(cell):
+            values[i] = to_float(cell, mark)
+        elif cell.lower() not in MISSING_NUMBER:
+            return None
+    return values
+
+
+def _refuse_stray_cell(table: Table, rows: np.ndarray, j: int, marks: str) -> None:
+    """Raise if a column that did not convert was meant to hold numbers."""
+    cells = table.columns[j][rows].tolist()
+    decorated = sum(bool(_DECORATED.fullmatch(cell)) for cell in cells) > len(cells) / 2
+    if not mostly_numbers(cells) and (has_few_levels(len(set(cells)), len(cells)) or not decorated):
+        return
+    mark = max(marks, key=lambda mark: sum(bool(NUMBER[mark].fullmatch(c)) for c in cells))
+    i = next(
+        i
+        for i, cell in enumerate(cells)
+        if is_word(cell) or (is_number(cell) and not NUMBER[mark].fullmatch(cell))
+    )
+    fault = "is not a number" if is_word(cells[i]) else f"does not use the decimal mark {mark!r}"
+    raise ValueError(
+        f"{table.place(rows[i], j)}: {cells[i][:40]!r} {fault}; "
+        "correct or empty the cell, or leave the column out with --drop"
+    )
+
+
+def read_numbers(
+    table: Table, rows: np.ndarray, columns: list[int], decimal: str | None, notes: list[str]
+) -> dict[int, np.ndarray]:
+    """Return the numeric ones among ``columns``, with NaN in their missing cells."""
+    marks = decimal or ".,"
+    numbers: dict[int, np.ndarray] = {}
+    undecided: dict[int, dict[str, np.ndarray]] = {}
+    seen = set()
+    for j in columns:
+        column = table.columns[j]
+        if column.dtype.kind == "f":
+            numbers[j] = column[rows]
+            continue
+        cells = (column if len(rows) == len(column) else column[rows]).tolist()
+        joined = "".join(cells)
+        possible = marks if "." in joined or "," in joined else marks[0]
+        readings = {m: values for m in possible if (values := _convert(cells, m)) is not None}
+        if not readings:
+            _refuse_stray_cell(table, rows, j, marks)
+        elif len(readings) == 1:
+            numbers[j] = next(iter(readings.values()))
+            seen |= {mark for mark in readings if mark in joined}
+        elif np.array_equal(readings["."], readings[","], equal_nan=True):
+            numbers[j] = readings["."]
+        else:
+            undecided[j] = readings
+
+    # A column of cells such as 1,234 follows the columns that leave no doubt.
+    for j, readings in undecided.items():
+        i = rows[np.flatnonzero(np.abs(readings["."] - readings[","]) > 0)[0]]
+        cell = table.columns[j][i]
+        if len(seen) == 2 or (not seen and ("," in cell or table.semicolons)):
+            raise ValueError(
+                f"{table.place(i, j)}: {cell!r} could have a decimal mark or a thousands "
+                "separator; give the decimal mark with --decimal . or --decimal ,"
+            )
+        numbers[j] = readings[next(iter(seen), ".")]
+    if "," in seen:
+        notes.append("Read commas in numbers as decimal marks.")
+    for j, values in numbers.items():
+        if (infinite := np.isinf(values)).any():
+            place = table.place(rows[infinite.argmax()], j)
+            raise ValueError(f"{place} is infinite; correct the cell, or make it missing")
+    return numbers

@@ -1,0 +1,133 @@
+"""The steps from a path to a ``Dataset``."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..dataset import Dataset
+from .expression import attach_labels, transposed
+from .features import read_features
+from .formats import open_file
+from .grid import Grid
+from .labels import choose_label, read_classes
+from .layout import find_table
+from .table import Table, listing
+
+
+@contextmanager
+def _blamed_on(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"{path.name}: {error}") from None
+
+
+def _blank_columns(table: Table, notes: list[str]) -> set[int]:
+    blank = [
+        j
+        for j, column in enumerate(table.columns)
+        if column.dtype.kind != "f" and column[0] == "" and (column == "").all()
+    ]
+    if blank:
+        notes.append(f"Left out as empty: {listing([table.title(j) for j in blank])}.")
+    return set(blank)
+
+
+def _dropped_columns(table: Table, drop: Sequence[str | int], notes: list[str]) -> set[int]:
+    dropped = {j for column in drop for j in table.find(column, "--drop")}
+    if dropped:
+        notes.append(f"Left out on request: {listing([table.title(j) for j in sorted(dropped)])}.")
+    return dropped
+
+
+def read_dataset(
+    path: str | os.PathLike[str],
+    *,
+    label: str | int | None = None,
+    drop: Sequence[str | int] = (),
+    transpose: bool = False,
+    labels: str | os.PathLike[str] | None = None,
+    sheet: str | None = None,
+    header: int | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+) -> Dataset:
+    """Read a labelled table, and report every decision taken on the way.
+
+    The format is recognized from the content: delimited text, xlsx, ARFF, LIBSVM, ``.npz`` or
+    ``.mat``, gzipped or not. Nothing is ever unpickled.
+
+    Parameters
+    ----------
+    path : str or path-like
+        The file.
+    label : str or int, optional
+        The column of classes: a name, or a position counted from 1 (from -1 at the end). By
+        default the format's own, else a column with a usual name such as ``class``, else the
+        last if it has few values. With ``labels``, it is a column of that file.
+    drop : sequence of str or int
+        Columns to leave out, besides identifiers. With ``transpose``, features or samples.
+    transpose : bool
+        Whether the samples are the file's columns.
+    labels : str or path-like, optional
+        A second table, of sample names and their classes.
+    sheet : str, optional
+        The sheet of a workbook, if several hold tables.
+    header : int, optional
+        The line that holds the column names, from 1, or 0 if none does. Found by default.
+    decimal : {".", ","}, optional
+        The decimal mark, needed only when the numbers leave it in doubt.
+    encoding : str, optional
+        The encoding of a text file, needed only if it is neither Unicode nor Windows-1252.
+
+    Returns
+    -------
+    Dataset
+        The features ``X``, the classes ``y`` (two or more, as text) and the ``notes``.
+
+    Raises
+    ------
+    ValueError
+        If the file is damaged, ambiguous or too large. The message names the place and the fix;
+        where it names an option such as ``--label``, use the keyword of that name.
+    """
+    if decimal not in (None, ".", ","):
+        raise ValueError(f"decimal must be '.' or ',', not {decimal!r}")
+    path = Path(path).expanduser()
+    drop = [drop] if isinstance(drop, str | int) else list(drop)
+    notes: list[str] = []
+    with _blamed_on(path):
+        own_label = label if labels is None else None
+        table = open_file(
+            path, notes, sheet=sheet, encoding=encoding, label=own_label, transpose=transpose
+        )
+        if isinstance(table, Grid):
+            table = find_table(table, notes, header_line=header, samples_in_columns=transpose)
+            if transpose:
+                samples = [column for column in drop if column in table.names]
+                drop = [column for column in drop if column not in samples]
+                unused = _blank_columns(table, notes) | _dropped_columns(table, samples, notes)
+                table = transposed(table, unused, notes)
+        unused = _blank_columns(table, notes) | _dropped_columns(table, drop, notes)
+
+    if labels is not None:
+        labels = Path(labels).expanduser()
+        with _blamed_on(labels):
+            if not isinstance(source := open_file(labels, notes, encoding=encoding), Grid):
+                raise ValueError("--labels takes delimited text or xlsx")
+            if table.label is not None:
+                unused.add(table.label)  # the file's own labels must not become a feature
+            if (names := attach_labels(table, source, label, notes)) is not None:
+                unused.add(names)
+
+    with _blamed_on(path):
+        table.label = choose_label(table, own_label, unused)
+        classes = read_classes(table, notes)
+        columns = sorted(set(range(len(table.columns))) - unused - {table.label})
+        X, rows = read_features(table, np.flatnonzero(classes != ""), columns, decimal, notes)
+    y = pd.Series(classes[rows].tolist(), name=table.names[table.label] or "label")
+    return Dataset(X, y, tuple(notes))
