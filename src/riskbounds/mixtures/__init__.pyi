@@ -2,8 +2,12 @@ from .bounds import RiskBound as RiskBound
 from .bounds import risk_bound as risk_bound
 from .classifiers import MaxMarginClassifier as MaxMarginClassifier
 from .classifiers import MinNormClassifier as MinNormClassifier
+from .estimates import Estimate as Estimate
+from .estimates import estimate_exponent as estimate_exponent
+from .estimates import estimate_quantile as estimate_quantile
 from .model import Mixture as Mixture
 from .model import Sample as Sample
 from .prediction import RiskPrediction as RiskPrediction
 from .prediction import predict_risk as predict_risk
 from .simulation import simulate as simulate
+from .thresholds import critical_radius as critical_radius

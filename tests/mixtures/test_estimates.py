@@ -1,0 +1,94 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from riskbounds.mixtures import Estimate, estimate_exponent, estimate_quantile
+
+
+@pytest.mark.parametrize(
+    ("limits", "answer"),
+    [((0, 4), True), ((1, 3), True), ((2, 4), None), ((1.5, 2.5), None), ((3.1, 4), False)],
+)
+def test_an_estimate_lies_in_a_range_only_if_its_whole_interval_does(limits, answer):
+    assert Estimate(value=2, low=1, high=3).lies_in(*limits) is answer
+
+
+@pytest.mark.parametrize(("trials", "level"), [(101, 0.5), (300, 0.1), (300, 0.9), (1000, 0.025)])
+def test_quantile_interval_agrees_with_scipy(trials, level):
+    samples = np.random.default_rng(0).exponential(size=trials)
+    expected = stats.quantile_test(samples, p=level).confidence_interval(0.999)
+    estimate = estimate_quantile(samples, level)
+    assert (estimate.low, estimate.high) == (expected.low, expected.high)
+    assert estimate.low < estimate.value < estimate.high
+
+
+def test_a_rare_failure_needs_enough_trials_to_be_ruled_out():
+    # 0.9 ** 72 is above 0.0005, and 0.9 ** 73 is below.
+    assert estimate_quantile(np.ones(72), 0.1).lies_in(low=0.5) is None
+    assert estimate_quantile(np.ones(73), 0.1).lies_in(low=0.5) is True
+
+
+def test_missing_samples_count_against_both_ends():
+    samples = np.arange(200.0)
+    samples[::20] = np.nan
+    estimate = estimate_quantile(samples, 0.5)
+    assert estimate.low == estimate_quantile(np.nan_to_num(samples, nan=-1), 0.5).low
+    assert estimate.high == estimate_quantile(np.nan_to_num(samples, nan=1e3), 0.5).high
+    assert estimate_quantile([math.nan] * 100, 0.5).lies_in(0, 1) is None
+
+
+def test_exponent_is_the_slope_of_the_log_medians():
+    x = np.array([1.0, 3.0, 20.0, 50.0])
+    samples = x**-0.7 * np.random.default_rng(1).lognormal(size=(51, 4))
+    expected = stats.linregress(np.log(x), np.log(np.median(samples, axis=0))).slope
+    assert estimate_exponent(x, samples).value == pytest.approx(expected)
+
+
+def test_exponent_interval_has_the_width_that_theory_gives():
+    x, trials = np.exp([-1.0, 0.0, 1.0]), 400
+    standard_error = math.sqrt(math.pi / 2 / trials / 2)
+    rng = np.random.default_rng(2)
+    fits = [estimate_exponent(x, x**2 * rng.lognormal(size=(trials, 3))) for _ in range(12)]
+    widths = [fit.high - fit.low for fit in fits]
+    assert np.mean(widths) == pytest.approx(2 * 3.29 * standard_error, rel=0.15)
+    assert all(fit.low < 2 < fit.high for fit in fits)
+
+
+def test_noise_shared_within_a_trial_cancels():
+    x = np.array([1.0, 2.0, 4.0])
+    fit = estimate_exponent(x, x**3 * np.random.default_rng(3).lognormal(size=(50, 1)))
+    assert (fit.low, fit.high) == pytest.approx((3, 3))
+
+
+@pytest.mark.parametrize(
+    ("x", "samples"),
+    [
+        ([1, 2], np.ones((19, 2))),
+        ([2, 2], np.ones((50, 2))),
+        ([2], np.ones((50, 1))),
+        ([1, 2], np.zeros((50, 2))),
+        ([1, 2], np.full((50, 2), np.nan)),
+        ([1, 2], np.ones((0, 2))),
+    ],
+)
+def test_too_little_evidence_decides_nothing(x, samples):
+    assert estimate_exponent(x, samples).lies_in(-1, 1) is None
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: estimate_quantile([1, 2], 1), "level must be below 1"),
+        (lambda: estimate_quantile([[1, 2]], 0.5), "samples must be 1-dimensional"),
+        (lambda: estimate_quantile(["a"], 0.5), "samples must be an array of numbers"),
+        (lambda: estimate_quantile([1], 0.5, confidence=95), "confidence must be below 1"),
+        (lambda: estimate_exponent([0, 1], [[1, 1]]), "x must be positive"),
+        (lambda: estimate_exponent([1, 2], [[1, 1, 1]]), "3 columns, but x has 2"),
+        (lambda: Estimate(value=0, low=0, high=0).lies_in(2, 1), "low must be at most high"),
+    ],
+)
+def test_bad_input_is_named(call, message):
+    with pytest.raises(ValueError, match=message):
+        call()
