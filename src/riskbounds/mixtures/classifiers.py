@@ -40,7 +40,7 @@ class _LinearClassifier(ClassifierMixin, BaseEstimator):
     def _start_fit(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """Forget any earlier fit, and return the data as floats with labels ±1."""
         for name in ("coef_", "support_", "margin_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         points, labels = validate_data(self, X, y, dtype=np.float64)
         check_classification_targets(labels)
         classes = np.unique(labels)

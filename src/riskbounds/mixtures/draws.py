@@ -37,7 +37,7 @@ def draw_directly(
 ) -> Draw:
     """Draw a trial in all d coordinates, for any law of the noise."""
     flips = draw_flips(mixture, n, rng)
-    labels = flips * (2 * rng.integers(2, size=n) - 1)
+    labels = flips * (2.0 * rng.integers(2, size=n) - 1)
     direction = draw_direction(mixture, variances, rng)
     noise = mixture._law.draw(rng, (n, len(variances)))
     noise *= np.sqrt(variances)

@@ -13,7 +13,7 @@ import numpy as np
 
 from .pivoting import exchange_until_optimal, solve_on_support
 
-# Relative to the terms that make up the margins.
+# For the margins; tightened when a long mean leaves them all very close to 1.
 _TOLERANCE = 1e-9
 
 
@@ -97,7 +97,7 @@ def _fit(
     mean_score = (unexplained * (s + p) + (1 + h) * (h + q)) / D
     score_deficit = ((1 + h) * (1 - q) - unexplained * p) / D  # 1 - θ·μ
     weights = np.stack([score_deficit, -norm * mean_weight, np.ones_like(D)], axis=1)[:, :, None]
-    scale = (np.abs(sides) @ np.abs(weights)).max(axis=1)
+    scale = np.minimum((np.abs(sides) @ np.abs(weights)).max(axis=1), 1)
     slack = (residuals @ weights)[:, :, 0] / (_TOLERANCE * scale)
     reliable = np.all(np.abs(slack * support) <= 1, axis=1) & (D > 0)
     return Fit((solved @ weights)[:, :, 0], mean_weight, mean_score, slack, reliable)

@@ -49,4 +49,4 @@ def exchange_until_optimal(
             break
         support[pending] ^= violations[pending]
         violations[pending] = refit(pending)
-    return ~violations.any(axis=1)
+    return np.logical_not(violations.any(axis=1))

@@ -38,7 +38,7 @@ def max_margin(X: np.ndarray, y: np.ndarray, *, C: float = math.inf) -> np.ndarr
     if n < d:
         basis, triangle = qr(rows.T, mode="economic", check_finite=False)
         rows = triangle.T
-    theta = _soft_margin(rows, ridge / scale**2) if ridge else _least_distance(rows)
+    theta = _soft_margin(rows, ridge / scale**2) if ridge else _hard_margin(rows)
     return (theta if basis is None else basis @ theta) / scale
 
 
@@ -88,6 +88,22 @@ def _by_pivoting(X: np.ndarray, y: np.ndarray, ridge: float) -> np.ndarray | Non
     slack = y * (X @ theta) + ridge * multipliers - 1
     errors = np.where(support[0], np.abs(slack), -slack)
     return theta if errors.max() <= _TOLERANCE / 10 else None
+
+
+def _hard_margin(rows: np.ndarray) -> np.ndarray:
+    """Solve on a working set of rows, adding the worst offenders until no row offends.
+
+    At most d rows decide the solution, and d + 1 can prove that there is none, so tall data are
+    settled on a small part of their rows.
+    """
+    step = 4 * rows.shape[1] + 50
+    working = np.arange(len(rows)) < step
+    while True:
+        theta = _least_distance(rows[working])
+        margins = np.where(working, np.inf, rows @ theta)
+        if margins.min() >= 1 - _TOLERANCE:
+            return theta
+        working[np.argsort(margins)[:step]] = True
 
 
 def _least_distance(rows: np.ndarray) -> np.ndarray:

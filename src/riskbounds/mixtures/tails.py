@@ -13,8 +13,11 @@ _ENUMERATED_SIGNS = 24
 _ENUMERATED_CORNERS = 8
 # Sums within this share of their range from the level count as ties, which are not errors.
 _TIE = 1e-12
-
-Cumulants = Callable[[np.ndarray], tuple[np.ndarray, np.ndarray]]
+# Below this argument, the cumulant functions equal their Taylor series to eleven digits.
+_SERIES_RADIUS = 0.2
+_POWERS = np.arange(2, 14, 2)
+_SIGN_SERIES = np.array([1 / 2, -1 / 12, 1 / 45, -17 / 2520, 31 / 14175, -691 / 935550])
+_UNIFORM_SERIES = np.array([1 / 6, -1 / 180, 1 / 2835, -1 / 37800, 1 / 467775, -691 / 3831077250])
 
 
 def rademacher_log_tail(weights: np.ndarray, level: float) -> float:
@@ -26,7 +29,7 @@ def rademacher_log_tail(weights: np.ndarray, level: float) -> float:
         return -math.inf if level >= reach else 0.0
     log_one_pattern = -len(weights) * math.log(2)
     if len(weights) > _ENUMERATED_SIGNS:
-        return max(_saddlepoint(weights, level, _sign_slopes, _sign_cumulant), log_one_pattern)
+        return max(_saddlepoint(weights, level, _SIGN_SERIES, _sign_cumulant), log_one_pattern)
     # Meet in the middle: pair each sum over one half with the sums over the other that exceed it.
     left, right = _signed_sums(weights[::2]), np.sort(_signed_sums(weights[1::2]))
     count = np.sum(len(right) - np.searchsorted(right, level - left, side="right"))
@@ -40,7 +43,7 @@ def uniform_log_tail(weights: np.ndarray, level: float) -> float:
     if not -reach < level < reach:
         return -math.inf if level >= reach else 0.0
     if len(widths) > _ENUMERATED_CORNERS:
-        return _saddlepoint(widths, level, _uniform_slopes, _uniform_cumulant)
+        return _saddlepoint(widths, level, _UNIFORM_SERIES, _uniform_cumulant)
     # The volume that a plane cuts off a box. The sum alternates, so it needs exact arithmetic.
     sides, volume = [Fraction(width) for width in widths], Fraction(0)
     for signs in itertools.product((1, -1), repeat=len(sides)):
@@ -60,56 +63,57 @@ def _signed_sums(weights: np.ndarray) -> np.ndarray:
 def _saddlepoint(
     weights: np.ndarray,
     level: float,
-    slopes: Cumulants,
-    cumulant: Callable[[np.ndarray], np.ndarray],
+    series: np.ndarray,
+    cumulant: Callable[[np.ndarray], list[np.ndarray]],
 ) -> float:
     """Barndorff-Nielsen's tail formula, for symmetric terms with the given cumulant function."""
     if level < 0:
-        return math.log1p(-math.exp(_saddlepoint(weights, -level, slopes, cumulant)))
-    squares = weights**2
-    variance = squares.sum() * slopes(np.zeros(1))[1][0]
+        return math.log1p(-math.exp(_saddlepoint(weights, -level, series, cumulant)))
+    variance = 2 * series[0] * (weights @ weights)
     if level < 1e-3 * math.sqrt(variance):  # The formula is 0/0 at the centre.
         return float(log_ndtr(-level / math.sqrt(variance)))
     # The tilted mean is concave in the tilt, so Newton's method rises to the root from below.
-    tilt = level / variance
+    tilt, horizon = level / variance, 0.0
     for _ in range(200):
-        means, variances = slopes(tilt * weights)
-        shortfall, variance = level - weights @ means, squares @ variances
-        if shortfall <= max(1e-10 * tilt * variance, 1e-14 * level):
+        if tilt > horizon:
+            # Up to the horizon, the many small weights count only through their power sums.
+            horizon = 1.5 * tilt
+            is_large = weights > _SERIES_RADIUS / horizon
+            large, power_sums = weights[is_large], _even_power_sums(horizon * weights[~is_large])
+        terms = series * power_sums * (tilt / horizon) ** _POWERS
+        values, means, variances = cumulant(tilt * large)
+        shortfall = level - large @ means - terms @ _POWERS / tilt
+        variance = large**2 @ variances + terms @ (_POWERS * (_POWERS - 1)) / tilt**2
+        if shortfall <= max(1e-12 * tilt * variance, 1e-14 * level):
             break
         tilt += shortfall / variance
-    rate = tilt * level - cumulant(tilt * weights).sum()
+    rate = tilt * level - values.sum() - terms.sum()
     root = math.sqrt(2 * rate)
     corrected = root + math.log(tilt * math.sqrt(variance) / root) / root
     # At the edge of a discrete law's range the formula fails, and Chernoff's bound becomes exact.
     return float(min(log_ndtr(-corrected), -rate, -math.log(2)))
 
 
-def _sign_cumulant(x: np.ndarray) -> np.ndarray:
-    """log cosh x, accurate for small and large x."""
-    capped = np.minimum(x, 20)
-    return np.log1p(2 * np.sinh(capped / 2) ** 2) + (x - capped)
-
-
-def _sign_slopes(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    mean = np.tanh(x)
-    return mean, np.maximum(1 - mean**2, 1e-300)
-
-
-def _uniform_cumulant(x: np.ndarray) -> np.ndarray:
-    """log(sinh(x) / x), by its series where the closed form cancels."""
+def _even_power_sums(x: np.ndarray) -> np.ndarray:
     square = x * x
-    values = square * (1 / 6 - square * (1 / 180 - square * (1 / 2835 - square / 37800)))
-    large = x[far := x > 0.1]
-    values[far] = large + np.log(-np.expm1(-2 * large) / (2 * large))
-    return values
+    power, sums = square.copy(), [square.sum()]
+    for _ in _POWERS[1:]:
+        sums.append(power @ square)
+        power *= square
+    return np.array(sums)
 
 
-def _uniform_slopes(x: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    square = x * x
-    mean = x * (1 / 3 - square * (1 / 45 - square * (2 / 945 - square / 4725)))
-    variance = 1 / 3 - square * (1 / 15 - square * (2 / 189 - square / 675))
-    large = x[far := x > 0.1]
-    mean[far] = 1 / np.tanh(large) - 1 / large
-    variance[far] = large**-2 - np.sinh(np.minimum(large, 300)) ** -2
-    return mean, variance
+def _sign_cumulant(x: np.ndarray) -> list[np.ndarray]:
+    """log cosh x and its first two derivatives."""
+    decay = np.exp(-2 * np.minimum(x, 300))
+    return [x + np.log((1 + decay) / 2), np.tanh(x), 4 * decay / (1 + decay) ** 2]
+
+
+def _uniform_cumulant(x: np.ndarray) -> list[np.ndarray]:
+    """log(sinh(x) / x) and its first two derivatives."""
+    decay = np.exp(-2 * np.minimum(x, 300))
+    return [
+        x + np.log((1 - decay) / (2 * x)),
+        1 / np.tanh(x) - 1 / x,
+        1 / x**2 - 4 * decay / (1 - decay) ** 2,
+    ]

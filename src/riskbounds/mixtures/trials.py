@@ -115,16 +115,17 @@ def _fit_vectors(draw: Draw, mean_norms: np.ndarray) -> tuple[np.ndarray, np.nda
     fractions = np.full(len(mean_norms), np.nan)
     if d > n:
         solver = GramSolver(draw.flips[None], (noise @ noise.T)[None], (noise @ direction)[None])
-        weights = np.zeros((len(mean_norms), 2, n + 1))
+        multipliers, mean_weights = np.zeros((len(thetas), 2, n)), np.zeros((len(thetas), 2))
         for index, *fits in solver.fits(mean_norms):
             if all(fit.reliable[0] for fit in fits):
                 fractions[index] = fits[0].support_fraction[0]
-                weights[index] = [
-                    np.append(fit.multipliers, mean_norms[index] * fit.mean_weight) for fit in fits
-                ]
-        np.matmul(weights.reshape(-1, n + 1), np.vstack([noise, direction]), thetas.reshape(-1, d))
+                multipliers[index] = [fit.multipliers[0] for fit in fits]
+                mean_weights[index] = [mean_norms[index] * fit.mean_weight[0] for fit in fits]
+        vectors = np.matmul(multipliers.reshape(-1, n), noise, out=thetas.reshape(-1, d))
+        for theta, weight in zip(vectors, mean_weights.flat, strict=True):
+            theta += weight * direction
     ones = np.ones(n)
-    for index in np.flatnonzero(np.isnan(fractions)):
+    for index in np.flatnonzero(np.isnan(fractions)).tolist():
         points = noise + np.outer(draw.flips, mean_norms[index] * direction)
         thetas[index, 1] = min_norm(points, ones)
         try:
