@@ -12,3 +12,5 @@ from .population_bounds import population_bound as population_bound
 from .sample_bounds import complexity_bounds as complexity_bounds
 from .worst_case import maximize_gap as maximize_gap
 from .worst_case import simulate_gaps as simulate_gaps
+from .axes import sample_axis_counts as sample_axis_counts
+from .balls import smoothed_hinge as smoothed_hinge

@@ -3,10 +3,12 @@
 With ``G(z) = sum z_i x_i x_i'`` and ``H(G) = sum(sym(L G R) for L, R in pairs)``, the system is
 
     diagonal_i z_i + x_i' H(G(z)) x_i = right_i        for every row i.
+
+A solution comes with a second vector ``u``, from which ``G(z)`` follows without cancellation.
 """
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve, lstsq, qr
+from scipy.linalg import cho_factor, cho_solve, qr
 
 from .balls import scores, weighted_moment
 
@@ -54,20 +56,25 @@ class KernelSystem:
         np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-14) + diagonal)
         self._factor = cho_factor(matrix.T, lower=True, overwrite_a=True, check_finite=False)
 
-    def solve(self, right: np.ndarray) -> np.ndarray:
-        """Return ``z`` for each column of ``right``."""
-        return cho_solve(self._factor, right, check_finite=False)
+    def solve(self, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return ``z`` and ``u`` for each column of ``right``."""
+        z = cho_solve(self._factor, right, check_finite=False)
+        return z, z
 
-    def moment(self, z: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """Return ``G(z)``, where ``z`` is the solution for ``right``."""
-        return weighted_moment(self._X, z)
+    def moment(self, u: np.ndarray) -> np.ndarray:
+        """Return ``G(z)``."""
+        return weighted_moment(self._X, u)
+
+    def adjoint(self, M: np.ndarray) -> np.ndarray:
+        """Return the vector whose product with ``u`` is ``<M, G(z)>``."""
+        return scores(self._X, M)
 
 
 class FeatureSystem:
     """A QR factorization of the d(d+1)/2 features: linear in n, and accurate at any scale."""
 
     def __init__(self, X: np.ndarray, diagonal: np.ndarray, pairs: Pairs) -> None:
-        n, d = X.shape
+        d = X.shape[1]
         first, second = np.triu_indices(d)
         sizes = np.linalg.norm(X, axis=0)
         # Taking the largest features first keeps them from swamping the small ones.
@@ -78,29 +85,25 @@ class FeatureSystem:
         self._basis, triangle = qr(features, mode="economic", overwrite_a=True, check_finite=False)
         moments = np.zeros((len(triangle), d, d))
         moments[:, first, second] = moments[:, second, first] = triangle
-        self._moments, self._entries = moments, (first, second)
+        self._moments = moments
         images = sum(L @ moments @ R for L, R in pairs)
         matrix = np.tensordot(moments, images, axes=([1, 2], [1, 2]))
         np.fill_diagonal(matrix, matrix.diagonal() * (1 + 1e-14) + 1)
         self._factor = cho_factor(matrix, overwrite_a=True, check_finite=False)
 
-    def solve(self, right: np.ndarray) -> np.ndarray:
-        """Return ``z`` for each column of ``right``."""
+    def solve(self, right: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return ``z`` and ``u`` for each column of ``right``."""
         right = right * self._weights
         inside = self._basis.T @ right
-        solved = cho_solve(self._factor, inside, check_finite=False)
-        return (right + self._basis @ (solved - inside)) * self._weights
+        u = cho_solve(self._factor, inside, check_finite=False)
+        # Projecting twice keeps the rounding error of a large right side out of G(z).
+        outside = right - self._basis @ inside
+        return (outside + self._basis @ (u - self._basis.T @ outside)) * self._weights, u
 
-    def moment(self, z: np.ndarray, right: np.ndarray) -> np.ndarray:
-        """Return ``G(z)``, where ``z`` is the solution for ``right``, without cancellation."""
-        inside = (right * self._weights[:, 0]) @ self._basis
-        return np.tensordot(cho_solve(self._factor, inside, check_finite=False), self._moments, 1)
+    def moment(self, u: np.ndarray) -> np.ndarray:
+        """Return ``G(z)``."""
+        return np.tensordot(u, self._moments, 1)
 
-    def preimage(self, G: np.ndarray) -> np.ndarray:
-        """Return the ``z`` of least weighted length whose moment is nearest ``G``."""
-        triangle = self._moments[:, *self._entries]
-        lengths = np.linalg.norm(triangle, axis=0)
-        lengths[lengths == 0] = 1.0
-        wanted = G[self._entries] / lengths
-        inside = lstsq((triangle / lengths).T, wanted, cond=1e-10, lapack_driver="gelsy")[0]
-        return self._basis @ inside * self._weights[:, 0]
+    def adjoint(self, M: np.ndarray) -> np.ndarray:
+        """Return the vector whose product with ``u`` is ``<M, G(z)>``."""
+        return np.tensordot(self._moments, M)

@@ -35,7 +35,7 @@ class Coordinates:
         self.unit = float(np.abs(centred).max()) or 1.0
         self.axes = None
         if X.shape[1] >= len(X) and centred.any():
-            self.axes = _thin_svd(centred.T)[0]
+            self.axes = thin_svd(centred.T)[0]
 
     def transform(self, X: np.ndarray) -> np.ndarray:
         """Return the rows of ``X`` in the new coordinates."""
@@ -75,7 +75,7 @@ class Problem:
             design = np.column_stack([self.X, np.ones(n)])
             lengths = np.linalg.norm(design, axis=0)
             lengths[lengths == 0] = 1.0
-            self.basis, values, right = _thin_svd(design / lengths)
+            self.basis, values, right = thin_svd(design / lengths)
             self._from_basis = right.T / values / lengths[:, None]
 
     def loss(self, scores: np.ndarray) -> float:
@@ -88,6 +88,8 @@ class Problem:
 
     def beyond_linear(self, values: np.ndarray) -> np.ndarray:
         """Return the part of ``values`` that the linear terms cannot produce."""
+        if self.basis.shape[1] == len(values):
+            return np.zeros_like(values)  # exactly, so that A does not fit rounding error
         return values - self.basis @ (values @ self.basis) if self.basis.size else values
 
     def lower_bound(self, slopes: np.ndarray) -> float:
@@ -98,13 +100,15 @@ class Problem:
         minimum over the ball is a dual norm, provided that it does not depend on ``b`` and ``c``.
         """
         a = self._balance(slopes)
-        if not a.any():
+        if a @ a == 0:
             return 0.0
         rows = a > 0
         moment = weighted_moment(self.X[rows], (self.y * a)[rows])
         gain = a.sum() - self.radius * dual_norm(moment, self.norm)
+        if gain <= 0:
+            return 0.0
         # Any multiple of the slopes that stays in [0, 1] gives a bound too: take the best.
-        multiple = min(max(gain, 0.0) / (a @ a), 1 / a.max())
+        multiple = min(gain / (a @ a), 1 / a.max())
         return float(multiple * (gain - multiple * (a @ a) / 2) / len(a))
 
     def _balance(self, a: np.ndarray) -> np.ndarray:
@@ -121,7 +125,7 @@ class Problem:
         return np.zeros_like(a)
 
 
-def _thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the singular triplets that stand above rounding error."""
     left, values, right = svd(matrix, full_matrices=False, check_finite=False)
     kept = values > max(matrix.shape) * EPSILON * values[0]

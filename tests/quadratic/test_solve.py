@@ -1,0 +1,88 @@
+"""The solvers and their certificate, against a conic solver on random problems."""
+
+from functools import cache
+from itertools import islice
+
+import cvxpy as cp
+import numpy as np
+import pytest
+
+from riskbounds import QuadraticClassifier
+from riskbounds.quadratic.balls import NORMS, scores, smoothed_hinge, weighted_moment
+from riskbounds.quadratic.interior_point import interior_point_iterates
+from riskbounds.quadratic.newton_system import FeatureSystem, KernelSystem
+from riskbounds.quadratic.problem import Problem
+from riskbounds.quadratic.solve import Bracket
+
+SEEDS = range(32)
+
+
+@cache
+def solved_problem(seed):
+    """A random problem with uneven columns and classes, and the loss of Clarabel's model."""
+    rng = np.random.default_rng(seed)
+    n, d = rng.integers(6, 60), rng.integers(1, 8)
+    X = (rng.standard_normal((n, d)) + rng.standard_normal(d)) * 10 ** rng.uniform(-1, 1, d)
+    y = np.append(rng.choice([-1.0, 1.0, 1.0], n - 2), [-1.0, 1.0])
+    norm, fit_linear, radius = NORMS[seed % 2], seed % 4 > 1, 10 ** rng.uniform(-2, 1)
+
+    A, b, c = cp.Variable((d, d), symmetric=True), cp.Variable(d), cp.Variable()
+    f = cp.sum(cp.multiply(X @ A, X), axis=1) + fit_linear * (X @ b + c)
+    loss = cp.sum(cp.huber(cp.pos(1 - cp.multiply(y, f)))) / (2 * n)
+    ball = cp.normNuc(A) if norm == "nuclear" else cp.norm(A, "fro")
+    cp.Problem(cp.Minimize(loss), [ball <= radius]).solve(cp.CLARABEL)
+    # Made exactly feasible, the model's loss is a true upper bound on the optimum.
+    A.value = A.value * radius / max(radius, np.linalg.norm(A.value, norm[:3]))
+    options = {"norm": norm, "radius": radius, "fit_linear": fit_linear}
+    return X, y, options, smoothed_hinge(y * f.value).mean()
+
+
+@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
+@pytest.mark.parametrize("seed", SEEDS)
+def test_gap_is_never_below_the_true_excess_loss(seed):
+    X, y, options, optimum = solved_problem(seed)
+    for max_iter in (1, 3, 10, 30, 10_000):
+        model = QuadraticClassifier(**options, max_iter=max_iter).fit(X, y)
+        assert model.duality_gap_ >= model.objective_ - optimum - 1e-12
+    assert model.duality_gap_ <= 1e-6
+    assert model.objective_ == pytest.approx(optimum, abs=2e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_interior_point_method_alone_brackets_the_optimum(seed):
+    X, y, options, optimum = solved_problem(seed)
+    problem = Problem(X, y, **options)
+    bracket = Bracket(problem)
+    assert bracket.follow(interior_point_iterates(problem), steps=60, tol=1e-8, spacing=1)
+    assert bracket.lower <= optimum + 1e-12
+    assert bracket.upper == pytest.approx(optimum, abs=1e-6)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_arbitrary_slopes_give_valid_bounds(seed):
+    X, y, options, optimum = solved_problem(seed)
+    problem, rng = Problem(X, y, **options), np.random.default_rng(seed)
+    for slopes in (rng.random(len(y)), np.ones(len(y)), (y > 0) / 2, np.zeros(len(y))):
+        assert 0 <= problem.lower_bound(slopes) <= optimum + 1e-12
+
+
+def test_interior_point_method_ends_quietly_when_rounding_stops_it():
+    X, y, options, optimum = solved_problem(2)
+    problem = Problem(X, y, **options)
+    iterates = list(islice(interior_point_iterates(problem), 1000))
+    assert len(iterates) < 1000
+    assert min(problem.loss(point.scores) for point in iterates) == pytest.approx(optimum, abs=1e-6)
+
+
+@pytest.mark.parametrize("kind", [KernelSystem, FeatureSystem])
+@pytest.mark.parametrize(("n", "d"), [(300, 4), (12, 7)])
+def test_both_factorizations_solve_the_newton_system(kind, n, d):
+    rng = np.random.default_rng(0)
+    X, diagonal, right = rng.standard_normal((n, d)), 1 + rng.random(n), rng.standard_normal(n)
+    L, R = (M @ M.T for M in rng.standard_normal((2, d, d)))
+    system = kind(X, diagonal, [(L, R)])
+    z, u = (part[:, 0] for part in system.solve(right[:, None]))
+    G = weighted_moment(X, z)
+    np.testing.assert_allclose(diagonal * z + scores(X, L @ G @ R), right, atol=1e-8)
+    np.testing.assert_allclose(system.moment(u), G, atol=1e-9)
+    assert system.adjoint(L) @ u == pytest.approx(np.vdot(L, G))
