@@ -24,6 +24,8 @@ sphinx:
     napoleon_use_ivar: true
     # Types in docstrings are prose, and there is no network to resolve them against.
     nitpick_ignore_regex: [["py:(class|obj)", ".*"]]
+    # Results are stored as JSON beside the HTML that is shown.
+    suppress_warnings: [mystnb.unknown_mime_type]
     bibtex_reference_style: author_year
     bibtex_default_style: plain
     html_theme_options:

@@ -54,7 +54,7 @@ def _columns(artist: Artist) -> Iterator[tuple[str, dict[str, Any]]]:
         centres = (corners[1:, 1:] + corners[:-1, :-1]) / 2
         yield "", _points(centres.reshape(-1, 2)) | {"value": artist.get_array()}
     elif isinstance(artist, AxesImage):
-        pixels = np.ma.asarray(artist.get_array())
+        pixels: Any = np.ma.asarray(artist.get_array())
         rows, columns = np.indices(pixels.shape)[:2]
         yield "", {"x": columns, "y": rows, "value": pixels}
     elif isinstance(artist, Collection):

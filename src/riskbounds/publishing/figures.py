@@ -101,8 +101,7 @@ def image_html(figure: Figure, name: str, alt: str) -> str:
         figure.savefig(Path(folder) / f"{name}.pdf", metadata={"CreationDate": None})
     pixels = Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba()))
     png = io.BytesIO()
-    # A palette makes the stored notebooks a third of the size.
-    pixels.convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE).save(png, "png")
+    pixels.convert("RGB").save(png, "png")
     return (
         f'<img src="data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}" '
         f'alt="{html.escape(alt)}" width="700" style="max-width: 100%">'

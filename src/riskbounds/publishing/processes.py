@@ -26,6 +26,7 @@ def run_each(
 
     waiting, cores = list(jobs), cpu_count()
     running: dict[str, tuple[subprocess.Popen[bytes], IO[bytes]]] = {}
+    log: IO[bytes]
     with contextlib.ExitStack() as logs, tqdm(total=len(jobs), desc=activity, unit="job") as bar:
         try:
             while waiting or running:
@@ -62,7 +63,7 @@ def _start(arguments: Sequence[str], log: IO[bytes]) -> subprocess.Popen[bytes]:
         stdin=subprocess.DEVNULL,
         stdout=log,
         stderr=subprocess.STDOUT,
-        env=os.environ | threads | {"PYTHONUTF8": "1"},
+        env=os.environ | threads | {"PYTHONUTF8": "1", "NO_COLOR": "1"},
     )
 
 

@@ -1,0 +1,123 @@
+"""Claims, tables and figures, and how two runs of them are compared."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskbounds.publishing import claim, new_figure, plot_band, show_figure, show_table
+from riskbounds.publishing.artists import plotted_series
+from riskbounds.publishing.comparison import differences
+from riskbounds.publishing.outputs import RESULT_TYPE
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    """Call a helper, and return its output as a notebook would store it."""
+    bundles = []
+    monkeypatch.setattr("IPython.display.display", lambda bundle, raw: bundles.append(bundle))
+
+    def call(helper, *arguments, **options):
+        helper(*arguments, **options)
+        stored = json.loads(json.dumps(bundles[-1], allow_nan=False))
+        return {"output_type": "display_data", "data": stored}
+
+    return call
+
+
+def differ(stored, fresh):
+    return bool(list(differences([stored], [fresh])))
+
+
+def state(value, **options):
+    wording = {"paper": None, "criterion": "$a<b$", "evidence": f"It is {value:.2f}."}
+    claim("Ours", values={"value": np.float64(value)}, **{"holds": True} | wording | options)
+
+
+@pytest.mark.parametrize(
+    ("options", "verdict"),
+    [
+        ({"holds": np.True_}, "holds"),
+        ({"holds": False}, "fails"),
+        ({"conclusive": False}, "inconclusive"),
+        ({"holds": False, "inside": False, "conclusive": False}, "outside hypotheses"),
+    ],
+)
+def test_verdicts(shown, options, verdict):
+    bundle = shown(state, np.nan, controls={"twice": False}, **options)["data"]
+    record = bundle[RESULT_TYPE]["content"]
+    assert (record["verdict"], record["values"]) == (verdict, {"value": None})
+    assert record["controls"] == {"twice": "rejected"}
+    assert r"\(a&lt;b\)" in bundle["text/html"]
+
+
+def test_a_flipped_last_digit_passes_only_when_the_exact_value_explains_it(shown):
+    stored = shown(state, 0.125)
+    assert not differ(stored, shown(state, 0.125 + 1e-15))
+    assert differ(stored, shown(state, 0.125, evidence="It is 0.13."))
+    assert differ(stored, shown(state, 0.12501))
+    assert differ(stored, shown(state, np.nan))
+    assert differ(stored, shown(state, 0.125, holds=False))
+
+
+def test_tolerance_is_absolute(shown):
+    stored = shown(state, 0.50, tolerance=0.05)
+    assert not differ(stored, shown(state, 0.54, tolerance=0.05))
+    assert differ(stored, shown(state, 0.56, tolerance=0.05))
+
+
+def test_tables_are_compared_in_full_but_rounding_errors_are_not(shown):
+    def table(middle, error):
+        values = np.ones(200)
+        values[100] = middle
+        return shown(show_table, pd.DataFrame({"value": values, "error": error}))
+
+    assert not differ(table(1, 3.1e-13), table(1, 8.4e-15))
+    assert not differ(table(1, 0.0), table(1, 2.2e-16))
+    assert differ(table(1, 0.0), table(1.0001, 0.0))
+
+
+@pytest.mark.parametrize(
+    ("fresh", "expected"),
+    [("a 1000000 0.5000000001", False), ("a 1000001 0.5", True), ("b 1000000 0.5", True)],
+)
+def test_printed_words_and_counts_are_exact(fresh, expected):
+    stored, new = (
+        {"output_type": "stream", "name": "stdout", "text": text}
+        for text in ("a 1000000 0.5", fresh)
+    )
+    assert differ(stored, new) == expected
+
+
+X = np.arange(1.0, 5)
+
+
+@pytest.mark.parametrize(
+    "draw",
+    [
+        lambda ax, y: ax.plot(X, y),
+        lambda ax, y: ax.scatter(X, X, c=y),
+        lambda ax, y: ax.bar(X, y),
+        lambda ax, y: ax.errorbar(X, X, yerr=y),
+        lambda ax, y: ax.fill_between(X, 0, y),
+        lambda ax, y: ax.axvspan(0, y[0]),
+        lambda ax, y: ax.imshow(np.outer(X, y)),
+        lambda ax, y: ax.pcolormesh(np.outer(X, y)),
+        lambda ax, y: ax.contour(np.outer(X, y), [5]),
+    ],
+)
+def test_every_kind_of_mark_is_compared(shown, draw):
+    def figure(scale):
+        fig, ax = new_figure(height=1)
+        draw(ax, scale * X)
+        return shown(show_figure, fig, "name", caption="Caption.", alt="Alt.")
+
+    assert differ(figure(1), figure(1.001))
+
+
+def test_a_band_is_stored_as_its_two_edges():
+    fig, ax = new_figure()
+    plot_band(ax, X, X, X - 1, X + 2, label="risk")
+    stored = {series["series"]: list(series["y"] - X) for series in plotted_series(fig)}
+    assert stored == {"risk": [0] * 4, "risk (low)": [-1] * 4, "risk (high)": [2] * 4}

@@ -1,0 +1,71 @@
+import pytest
+
+from riskbounds.publishing.parameters import declared_parameters
+
+PARAMETERS = declared_parameters("""\
+d: int = 5  # dimension; at least 1
+alpha: float = 0.5  # decay, with r = 1; at least 0 and below 1
+sizes: list[int] = [
+    1,
+]  # sample sizes; above 0
+full: bool = False  # whole protocol
+eigenvalues: list[float] | str | None = None  # a list or a file; above 0
+direction: int | str | list[float] = "random"  # of the mean
+label: str | int | None = None  # a column
+""")
+
+
+@pytest.mark.parametrize(
+    ("name", "given", "expected"),
+    [
+        ("d", "1e6", 1_000_000),
+        ("d", "1_000", 1000),
+        ("d", "12345678901234567891", 12345678901234567891),
+        ("alpha", "1e-6", 1e-6),
+        ("alpha", "0", 0.0),
+        ("sizes", "1,2", [1, 2]),
+        ("sizes", "[1, 1e3]", [1, 1000]),
+        ("sizes", "(1, 2,)", [1, 2]),
+        ("sizes", "1 2", [1, 2]),
+        ("sizes", "7", [7]),
+        ("sizes", ["1", "2e1"], [1, 20]),
+        ("full", "True", True),
+        ("full", "no", False),
+        ("eigenvalues", "4,0.5", [4.0, 0.5]),
+        ("eigenvalues", "my values.csv", "my values.csv"),
+        ("eigenvalues", "None", None),
+        ("direction", "3", 3),
+        ("direction", "-1,0", [-1.0, 0.0]),
+        ("direction", "random", "random"),
+        ("label", "class", "class"),
+    ],
+)
+def test_values_as_people_type_them(name, given, expected):
+    assert repr(PARAMETERS[name].convert(given)) == repr(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "given"),
+    [
+        ("d", "2.5"),
+        ("d", "0"),
+        ("d", "inf"),
+        ("d", "true"),
+        ("d", ["1"]),
+        ("alpha", "1"),
+        ("alpha", "nan"),
+        ("sizes", "[]"),
+        ("sizes", "1,0"),
+        ("full", "perhaps"),
+        ("eigenvalues", "1,-2"),
+        ("eigenvalues", "[1, two]"),
+    ],
+)
+def test_a_refusal_names_the_parameter(name, given):
+    with pytest.raises(ValueError, match=f"^{name} must be"):
+        PARAMETERS[name].convert(given)
+
+
+def test_a_parameter_needs_a_type():
+    with pytest.raises(ValueError, match="needs a type"):
+        declared_parameters("n = 3")
