@@ -91,7 +91,7 @@ def maximize_gap(
         if not gradient.any():
             break
         # The first trial reaches the boundary; later ones try to lengthen the last good step.
-        step = 2 * step if step else radius / float(np.linalg.norm(gradient))
+        step = 1.3 * step if step else radius / float(np.linalg.norm(gradient))
         for _ in range(_MOST_HALVINGS):
             trial = project(A + step * gradient, norm, radius)
             trial_margins = y * scores(X, trial)
