@@ -85,9 +85,12 @@ def table_from_arrays(
         chosen = _pick([name for name in vectors if name.lower() in _LABEL_NAMES] or fitting, ())
         if chosen is None and len(arrays) > 1:
             raise ValueError(f"choose the vector of labels with --label; the file holds {contents}")
-    elif (chosen := label if label in vectors else None) is None:  # type: ignore[assignment]
-        if not str(label).removeprefix("-").isdecimal():
-            raise ValueError(f"--label {label!r} is not a vector; the file holds {contents}")
+    elif label in vectors:
+        chosen = str(label)
+    elif str(label).removeprefix("-").isdecimal():
+        chosen = None  # a column of the matrix
+    else:
+        raise ValueError(f"--label {label!r} is not a vector; the file holds {contents}")
     if chosen is None:
         return Table.from_matrix(densify(X))
 

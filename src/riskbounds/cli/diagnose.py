@@ -1,0 +1,100 @@
+"""The command ``diagnose``."""
+
+import argparse
+import dataclasses
+import json
+import sys
+from pathlib import Path
+from typing import Any
+
+from .._files import write_atomically
+
+_READING_OPTIONS = (
+    "label",
+    "drop",
+    "transpose",
+    "labels",
+    "sheet",
+    "header",
+    "decimal",
+    "encoding",
+)
+
+
+def add_command(commands: Any) -> None:
+    parser = commands.add_parser(
+        "diagnose",
+        help="ask whether the theory applies to your table, and whether more samples would help",
+        description="Diagnose a labelled table: CSV, TSV or space-separated text, xlsx, ARFF, "
+        "LIBSVM, .npz or .mat, gzipped or not.",
+    )
+    parser.add_argument("file", type=Path, metavar="FILE")
+    parser.set_defaults(handler=_diagnose)
+
+    add = parser.add_argument_group("reading the file").add_argument
+    add("--label", metavar="COLUMN", help="the column of classes: a name, or a position from 1")
+    add(
+        "--drop",
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="COLUMN",
+        help="columns to leave out, besides identifiers",
+    )
+    add("--transpose", action="store_true", help="the samples are the columns")
+    add("--labels", type=Path, metavar="FILE", help="a second table, of sample names and classes")
+    add("--sheet", metavar="NAME", help="the sheet of a workbook, if several hold tables")
+    add("--header", type=int, metavar="LINE", help="the line of column names; 0 if there is none")
+    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', if it is in doubt")
+    add("--encoding", metavar="NAME", help="if neither Unicode nor Windows-1252, such as cp1251")
+
+    add = parser.add_argument_group("the diagnosis").add_argument
+    add("--classes", nargs="+", metavar="CLASS", help="a pair, or one class against the rest")
+    add("--standardize", action="store_true", help="scale each feature to unit variance")
+    add("--sizes", nargs="+", type=int, metavar="N", help="training sizes for the learning curve")
+    add("--seed", type=int, default=0, help="of the subsamples and shuffles (default: 0)")
+
+    add = parser.add_argument_group("output").add_argument
+    add("--json", action="store_true", help="print JSON in place of the summary")
+    add("--out", type=Path, metavar="FILE", help="also write a report: .html with plots, or .json")
+
+
+def _check_destination(arguments: argparse.Namespace) -> None:
+    out = arguments.out
+    if out.suffix.lower() not in (".html", ".htm", ".json"):
+        raise ValueError(f"--out must end in .html or .json, which {out.name!r} does not")
+    if out.exists() and any(out.samefile(p) for p in (arguments.file, arguments.labels) if p):
+        raise ValueError(f"--out would overwrite the input {out}")
+
+
+def _diagnose(arguments: argparse.Namespace) -> int:
+    from ..data import diagnose, read_dataset
+
+    if arguments.out:
+        _check_destination(arguments)
+    data = read_dataset(
+        arguments.file, **{key: getattr(arguments, key) for key in _READING_OPTIONS}
+    )
+    try:
+        result = diagnose(
+            data.X,
+            data.y,
+            classes=arguments.classes,
+            sizes=arguments.sizes,
+            standardize=arguments.standardize,
+            seed=arguments.seed,
+        )
+    except ValueError as error:
+        # The cause is often a decision of the reader's, such as which column is the label.
+        raise ValueError(" ".join([f"{arguments.file.name}: {error}.", *data.notes])) from None
+    result = dataclasses.replace(result, notes=data.notes)
+
+    record = json.dumps(result.to_dict(), indent=2, allow_nan=False)
+    if arguments.out:
+        title = f"Diagnosis of {arguments.file.name}"
+        as_json = arguments.out.suffix.lower() == ".json"
+        write_atomically(arguments.out, record + "\n" if as_json else result.to_html(title=title))
+    print(record if arguments.json else result)
+    if arguments.out:
+        print(f"Wrote {arguments.out}", file=sys.stderr)
+    return 0

@@ -1,0 +1,92 @@
+"""Time and memory of ``riskbounds diagnose``, from a CSV file to the summary."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from harness import Spread, against_target, print_table, race
+
+from riskbounds import diagnose, read_dataset
+
+ROUNDS = 3
+# Each shape, the same with a tenth of its long side, and its targets in seconds and megabytes.
+CASES = [((100, 20_000), (100, 2_000), 10, 500), ((20_000, 50), (2_000, 50), 30, None)]
+
+
+def write_table(folder, n, d):
+    rng = np.random.default_rng(0)
+    y = np.resize([-1, 1], n)
+    X = rng.standard_normal((n, d)) * np.arange(1, d + 1) ** -0.15 + 2 * y[:, None] / np.sqrt(d)
+    path = folder / f"{n}x{d}.csv"
+    header = ",".join([*(f"g{j}" for j in range(d)), "class"])
+    np.savetxt(path, np.column_stack([X, y]), "%.17g", ",", header=header, comments="")
+    return path
+
+
+def run_command(path, *options):
+    """Return the CPU seconds and the peak resident megabytes of one process, imports included."""
+    threads = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+    command = [sys.executable, "-m", "riskbounds", "diagnose", str(path), *options]
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=os.environ | threads)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * bytes_per_unit / 1e6
+
+
+def read_and_diagnose(path):
+    data = read_dataset(path)
+    return diagnose(data.X, data.y)
+
+
+def name(shape):
+    return "{:,} × {:,}".format(*shape)
+
+
+def main(folder):
+    paths = {shape: write_table(folder, *shape) for case in CASES for shape in case[:2]}
+    rows = []
+    for shape, _, seconds, megabytes in CASES:
+        for options in [(), ("--standardize",)]:
+            times, peaks = zip(
+                *(run_command(paths[shape], *options) for _ in range(ROUNDS)), strict=True
+            )
+            met = Spread(times).median < seconds and max(peaks) < (megabytes or np.inf)
+            target = f"{seconds} s, {megabytes} MB" if megabytes else f"{seconds} s"
+            rows.append(
+                {
+                    "Table": " ".join([name(shape), *options]),
+                    "CPU time": Spread(times),
+                    "Peak memory": f"{max(peaks):.0f} MB",
+                    "Target": f"{target}: {against_target(met)}",
+                }
+            )
+    print_table("The command `riskbounds diagnose`, on a CSV file at full precision", rows)
+
+    rows = []
+    read_and_diagnose(paths[CASES[0][1]])  # imports stay off the clock
+    for large, small, _, _ in CASES:
+        rivals = {shape: partial(read_and_diagnose, paths[shape]) for shape in (small, large)}
+        times, _ = race(rivals, rounds=ROUNDS)
+        growth = times[large].over(times[small])
+        rows.append(
+            {
+                "Tables": f"{name(small)} and {name(large)}",
+                "Smaller": times[small],
+                "Larger": times[large],
+                "Growth": growth,
+                "At most 10×": against_target(growth.median <= 10),
+            }
+        )
+    print_table("Reading and diagnosing a table with ten times the long side", rows)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
