@@ -49,11 +49,12 @@ def test_a_spectrum_keeps_its_own_copy_of_the_eigenvalues():
 
 
 @pytest.mark.parametrize("spectrum", [Spectrum([1, 4], [9, 2]), Spectrum.polynomial(500, 0.7)])
-def test_scaling(spectrum):
+def test_scaling_and_squaring(spectrum):
     scaled = spectrum.scaled(3)
     np.testing.assert_allclose(scaled.diagonal(), 3 * spectrum.diagonal())
     assert scaled.trace == pytest.approx(3 * spectrum.trace)
     assert scaled.frobenius_norm == pytest.approx(3 * spectrum.frobenius_norm)
+    np.testing.assert_allclose(scaled.squared().diagonal(), 9 * spectrum.diagonal() ** 2)
 
 
 @pytest.mark.parametrize(

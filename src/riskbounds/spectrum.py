@@ -115,7 +115,11 @@ class Spectrum:
 
     def scaled(self, factor: float) -> "Spectrum":
         """Return the spectrum of ``factor`` times Σ."""
-        return self._scaled(real_number("factor", factor, above=0))
+        return self._mapped(real_number("factor", factor, above=0), 1)
+
+    def squared(self) -> "Spectrum":
+        """Return the spectrum of Σ²."""
+        return self._mapped(1, 2)
 
     def __repr__(self) -> str:
         return f"<Spectrum: dimension {self.dimension}, trace {self.trace:.6g}>"
@@ -126,8 +130,8 @@ class Spectrum:
     def _diagonal(self) -> np.ndarray:
         return np.repeat(self._values, self._counts)
 
-    def _scaled(self, factor: float) -> "Spectrum":
-        return Spectrum(factor * self._values, self._counts)
+    def _mapped(self, factor: float, power: int) -> "Spectrum":
+        return Spectrum(factor * self._values**power, self._counts)
 
     def _group(self, exact: int, drops: np.ndarray) -> "Blocks":
         values, counts = self._distinct, np.diff(self._last_ranks, prepend=0)
@@ -152,8 +156,8 @@ class _PowerLaw(Spectrum):
     def _diagonal(self) -> np.ndarray:
         return self._at_ranks(np.arange(1, self.dimension + 1))
 
-    def _scaled(self, factor: float) -> Spectrum:
-        return _PowerLaw(self.dimension, self._alpha, factor * self._scale)
+    def _mapped(self, factor: float, power: int) -> Spectrum:
+        return _PowerLaw(self.dimension, power * self._alpha, factor * self._scale**power)
 
     def _group(self, exact: int, drops: np.ndarray) -> "Blocks":
         d, head = self.dimension, min(exact, self.dimension)

@@ -5,9 +5,13 @@ from .classifiers import MinNormClassifier as MinNormClassifier
 from .estimates import Estimate as Estimate
 from .estimates import estimate_exponent as estimate_exponent
 from .estimates import estimate_quantile as estimate_quantile
+from .logistic import gradient_descent as gradient_descent
+from .logistic import gradient_flow as gradient_flow
 from .model import Mixture as Mixture
 from .model import Sample as Sample
 from .prediction import RiskPrediction as RiskPrediction
 from .prediction import predict_risk as predict_risk
+from .proof import ProofTerms as ProofTerms
+from .proof import proof_terms as proof_terms
 from .simulation import simulate as simulate
 from .thresholds import critical_radius as critical_radius

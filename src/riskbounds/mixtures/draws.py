@@ -31,6 +31,17 @@ class Draw:
     noise: np.ndarray
     variances: np.ndarray
 
+    def products(self) -> tuple[np.ndarray, ...]:
+        """For the noise Q and the mean's direction v, return f, QQᵀ, Qv, QΣQᵀ, QΣv and vᵀΣv."""
+        Q, v = self.noise, self.direction
+        weighted = Q * self.variances
+        return self.flips, Q @ Q.T, Q @ v, weighted @ Q.T, weighted @ v, v**2 @ self.variances
+
+
+def trial_generator(entropy: list[int], trial: int, stream: int = 0) -> np.random.Generator:
+    """Return a trial's own random stream, which no other trial or worker affects."""
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=(stream, trial)))
+
 
 def draw_directly(
     mixture: Mixture, n: int, variances: np.ndarray, rng: np.random.Generator
@@ -75,10 +86,7 @@ class GaussianSampler:
         return Draw(flips, direction, noise.T, self._variances)
 
     def draw_products(self, rng: np.random.Generator) -> tuple[np.ndarray, ...]:
-        """Draw the same trial as ``draw``, but keep only its inner products.
-
-        For the noise Q and the mean's direction v, return f, QQᵀ, Qv, QΣQᵀ, QΣv and vᵀΣv.
-        """
+        """Return ``self.draw(rng).products()`` without ever holding the whole matrix."""
         flips, direction = self._draw_mean(rng)
         gram, test_gram = np.zeros((2, self._n, self._n))
         along, test_along = np.zeros((2, self._n))

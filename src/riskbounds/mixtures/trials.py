@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import log_ndtr
 
-from .draws import Draw, GaussianSampler, draw_directly
+from .draws import Draw, GaussianSampler, draw_directly, trial_generator
 from .gram import Fit, GramSolver
 from .model import Mixture
 from .solvers import NotSeparableError, max_margin, min_norm, on_margin
@@ -54,8 +54,7 @@ class Experiment:
         return outcomes
 
     def _rng(self, trial: int, stream: int = 0) -> np.random.Generator:
-        seed = np.random.SeedSequence(self.entropy, spawn_key=(stream, trial))
-        return np.random.default_rng(seed)
+        return trial_generator(self.entropy, trial, stream)
 
     def _from_products(self, products: list[tuple[np.ndarray, ...]]) -> tuple[Outcomes, np.ndarray]:
         """Find Gaussian risks from inner products alone, and say which trials are reliable."""
