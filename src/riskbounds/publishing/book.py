@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Mapping, Sequence
@@ -97,5 +98,6 @@ def _rerun(chapters: Sequence[Chapter]) -> dict[Path, bytes]:
 
 
 def _warnings(log: str, copy: Path) -> str:
+    log = re.sub(r"\x1b\[[\d;]*m", "", log)
     lines = [line for line in log.splitlines() if "WARNING" in line or "ERROR" in line]
     return ("\n".join(lines) or log).replace(f"{copy}{os.sep}", "")

@@ -63,7 +63,7 @@ def _start(arguments: Sequence[str], log: IO[bytes]) -> subprocess.Popen[bytes]:
         stdin=subprocess.DEVNULL,
         stdout=log,
         stderr=subprocess.STDOUT,
-        env=os.environ | threads | {"PYTHONUTF8": "1", "NO_COLOR": "1"},
+        env=os.environ | threads | {"PYTHONUTF8": "1"},
     )
 
 

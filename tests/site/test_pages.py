@@ -1,0 +1,120 @@
+"""Every page of the built site, opened from disk in Chromium at a phone's width."""
+
+import re
+from functools import cache
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import pytest
+
+pytestmark = pytest.mark.site
+
+BOOK = Path(__file__).parents[2] / "book"
+PAGES = sorted(
+    path.relative_to(BOOK).with_suffix("").as_posix()
+    for path in BOOK.rglob("*")
+    if path.suffix in (".md", ".ipynb") and ".ipynb_checkpoints" not in path.parts
+)
+RAW_MARKUP = re.compile(r".{0,30}(?:\$|:::|`|\\[a-zA-Z(\[]|\*\*\w+ |\]\(|\{cite|\)=$).{0,30}", re.M)
+INSPECT = """() => {
+  const all = selector => [...document.querySelectorAll(selector)];
+  all('details').forEach(details => { details.open = true; });
+  const prose = document.querySelector('article').cloneNode(true);
+  prose.querySelectorAll('pre, code, .sig, mjx-container, svg, style').forEach(e => e.remove());
+  return {
+    texErrors: all('[data-mjx-error], g[data-mml-node=mtext][fill=red]')
+      .map(e => e.closest('mjx-container').textContent),
+    withoutAlt: all('article img, article svg[role=img]:not(mjx-container svg)')
+      .filter(e => (e.alt ?? e.getAttribute('aria-label') ?? '').length < 20).length,
+    blankImages: all('article img').filter(image => !image.naturalWidth).length,
+    overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+    links: all('a[href]').map(link => link.href),
+    prose: prose.textContent,
+  };
+}"""
+
+
+@pytest.fixture(scope="module")
+def site(request):
+    if (folder := request.config.getoption("--site")) is None:
+        pytest.skip("needs a built site: run `make site`")
+    return folder.resolve()
+
+
+@pytest.fixture
+def visit(site, browser):
+    """Open a page; the test then fails on any script error or remote or missing request."""
+    page, problems = browser.new_page(viewport={"width": 390, "height": 844}), []
+    page.route(re.compile("^https?:"), lambda route: route.abort())
+    page.on("requestfailed", lambda request: problems.append(request.url))
+    page.on("pageerror", lambda error: problems.append(error.message))
+
+    def open_page(name):
+        page.goto((site / "book" / f"{name}.html").as_uri(), timeout=120_000)
+        page.evaluate("MathJax.startup.promise")
+        return page
+
+    yield open_page
+    page.close()
+    assert problems == []
+
+
+@cache
+def anchors(path):
+    return set(re.findall(r' id="([^"]+)"', path.read_text(encoding="utf-8")))
+
+
+def is_broken(link):
+    parts = urlsplit(link)
+    if parts.scheme != "file":
+        return False
+    target, anchor = Path(url2pathname(parts.path)), unquote(parts.fragment)
+    return not target.is_file() or (bool(anchor) and anchor not in anchors(target))
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_page(visit, name):
+    page = visit(name)
+    found = page.evaluate(INSPECT)
+    assert found["texErrors"] == []
+    assert RAW_MARKUP.findall(found["prose"]) == []
+    assert [link for link in found["links"] if is_broken(link)] == []
+    assert (found["withoutAlt"], found["blankImages"], found["overflow"]) == (0, 0, 0)
+    if (BOOK / f"{name}.ipynb").exists():
+        assert any(link.endswith(f"{name}.ipynb") for link in found["links"])
+    page.locator("button.primary-toggle:visible").click()
+    page.get_by_role("link", name="Every verdict").first.click(trial=True)
+
+
+@pytest.mark.parametrize(
+    ("name", "selector", "title"),
+    [
+        ("mixtures/upper-bound", "#thm-3-1 .admonition-title", "Theorem 3.1"),
+        ("mixtures/concentration", "#lem-a-4 .admonition-title", "Lemma A.4"),
+        ("mixtures/polynomial-decay", "#cor-c-1 .admonition-title", "Corollary C.1"),
+        ("mixtures/experiments", "#fig-figure-2 figcaption", "Figure 2."),
+        ("mixtures/experiments", "#fig-figure-3 figcaption", "Figure 3."),
+        ("quadratic/kernel", "#lem-5 .admonition-title", "Lemma 5"),
+        (
+            "quadratic/computable-bound",
+            "#thm-3 .admonition-title",
+            "Theorem 3 (our reconstruction)",
+        ),
+    ],
+)
+def test_titles_carry_the_papers_numbers(visit, name, selector, title):
+    assert visit(name).locator(selector).inner_text().startswith(title)
+
+
+@pytest.mark.parametrize("name", ["risk-explorer", "ratio-explorer"])
+def test_each_slider_changes_the_curves(visit, name):
+    figure = visit("explore").locator(f"#fig-{name}")
+    drawing, sliders = figure.locator("> svg"), figure.locator("input").all()
+    assert len(sliders) == 2
+    for slider in sliders:
+        before = drawing.screenshot()
+        slider.press("ArrowLeft")
+        assert drawing.screenshot() != before
+        slider.press("ArrowRight")
+        assert drawing.screenshot() == before
