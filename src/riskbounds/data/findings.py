@@ -138,8 +138,8 @@ def _theorem(result: Diagnosis) -> str:
         return f"Theorem 3.1 cannot be applied without {missing}."
     if constant >= INSIDE:
         return (
-            f"The estimates meet the hypotheses of Theorem 3.1, with C = {constant:.2g}. Its model, "
-            "two clusters with the same sub-Gaussian noise, is assumed here, not tested."
+            f"The estimates meet the hypotheses of Theorem 3.1, with C = {constant:.2g}. Its "
+            "model, two clusters with the same sub-Gaussian noise, is assumed here, not tested."
         )
     name = result.hypotheses["name"][result.hypotheses["constant"].idxmin()]
     return (

@@ -120,7 +120,8 @@ class Forecast:
         variance += (z / sizes) ** 2  # the equations drop terms of relative order 1/n
         margin = stdtrit(count - 1, 0.975) * np.sqrt(variance)
         # In the model the risk is below a half and falls with n; anything else is noise.
-        self._scores = np.maximum.accumulate([z, z + margin, z - margin], axis=1).clip(min=0.0)
+        best, assured = np.maximum.accumulate([z, z - margin], axis=1)
+        self._scores = np.maximum([best, best + margin, assured], 0.0)
 
     def at(self, sizes: Sequence[int]) -> pd.DataFrame:
         """Return the forecast and its 95% interval; NaN beyond its reach."""

@@ -50,11 +50,11 @@ def estimate_moments(points: np.ndarray, positive: np.ndarray) -> Moments:
 
     mean_norm_squared, mean_sigma_norm_squared, frobenius_norm_squared = gap @ gap / 4, 0.0, 0.0
     pooled = np.zeros_like(covariances[0])
-    for rows, covariance in zip(residuals, covariances, strict=True):
+    for rows, covariance, own_gap in zip(residuals, covariances, [gap, -gap], strict=True):
         n, lengths = len(rows), np.sum(rows**2, axis=1)
         weight, own = (n - 1) / freedom, _squared_frobenius(covariance, lengths)
         # A pair of this class gives a direction of noise; all the other rows give the gap.
-        along_gap = np.var(rows @ gap - lengths / (n - 2), ddof=1)
+        along_gap = np.var(rows @ own_gap - lengths / (n - 2), ddof=1)
         along_gap -= own / (n - 2) + cross / (len(points) - n)
         mean_norm_squared -= np.trace(covariance) / (4 * n)
         mean_sigma_norm_squared += weight * along_gap / 4

@@ -13,7 +13,7 @@ from .forecast import check_sizes
 from .two_classes import TwoClasses, check_sample, scales
 
 COLUMNS = ["n", "measured", "measured_low", "measured_high", "separable"]
-_WORK_PER_SIZE = 1.5e9  # about this many multiplications; large tables get fewer repeats
+_WORK_PER_SIZE = 1e9  # about this many multiplications; large tables get fewer repeats
 
 
 def _fit(points: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -32,17 +32,30 @@ def support_fraction(sample: TwoClasses) -> float:
     return float(on_margin(sample.points - centre, signs, theta).mean())
 
 
+def _fit_standardized(training: np.ndarray, positive: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Fit to standardized features, and return the hyperplane in the original units."""
+    scale, mean = scales(training), training.mean(axis=0)
+    points = (training - mean) / scale
+    if points.shape[1] <= len(points):
+        centre, theta = _fit(points, positive)
+    else:  # the rows' span is far cheaper to work in, and well conditioned after standardizing
+        values, vectors = np.linalg.eigh(points @ points.T)
+        if not (kept := values > 1e-12 * values[-1]).any():
+            raise NotSeparableError
+        vectors, lengths = vectors[:, kept], np.sqrt(values[kept])
+        centre, theta = np.array(_fit(vectors * lengths, positive)) / lengths @ vectors.T @ points
+    return mean + centre * np.where(np.isinf(scale), 0.0, scale), theta / scale
+
+
 def held_out_errors(
     points: np.ndarray, positive: np.ndarray, train: np.ndarray, standardize: bool
 ) -> np.ndarray:
     """Return each row's error under the fit to ``train``; NaN for those rows, or if none fits."""
-    training = points[train]
-    scale = scales(training) if standardize else 1.0
     try:
-        centre, theta = _fit(training / scale, positive[train])
+        centre, theta = (_fit_standardized if standardize else _fit)(points[train], positive[train])
     except NotSeparableError:
         return np.full(len(points), np.nan)
-    scores = points @ (theta / scale) - centre @ theta
+    scores = points @ theta - centre @ theta
     # A point on the boundary, as with discrete features, counts half whichever way it is rounded.
     errors = np.where(np.abs(scores) < 1e-9, 0.5, (scores > 0) != positive)
     errors[train] = np.nan
@@ -85,7 +98,8 @@ def measure(sample: TwoClasses, size: int, seed: int) -> tuple[float, ...]:
     # Scales must come from the training rows alone, so that case starts from the raw features.
     points = sample.X if sample.standardize else sample.centred
     n, d = points.shape
-    work = size * d * (min(size, d) + 30) + 4 * n * d
+    rank = min(size, d)
+    work = 12 * size * rank**2 + 40 * size * d + 4 * n * d  # the solver, the scaling, the test
     repeats = int(np.clip(_WORK_PER_SIZE / work, 10, 100))
     rng = np.random.default_rng([seed, 2, size])
     classes = [np.flatnonzero(sample.positive), np.flatnonzero(~sample.positive)]

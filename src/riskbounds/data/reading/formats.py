@@ -64,7 +64,10 @@ def _decode(content: bytes, encoding: str | None, notes: list[str]) -> list[str]
         )
     if match.encoding not in ("ascii", "utf_8"):
         notes.append(f"Decoded the text as {match.encoding}.")
-    return re.split(r"\r\n|\r|\n", unicodedata.normalize("NFC", str(match)))
+    text = unicodedata.normalize("NFC", str(match))
+    for invisible in "\0\u200b\ufeff":  # padding, and marks left by joining or pasting files
+        text = text.replace(invisible, "")
+    return text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
 
 
 def _read_libsvm(lines: list[str]) -> Table:
@@ -137,7 +140,7 @@ def open_file(
     lines = _decode(content, encoding, notes)
     del content
     opening = [line for line in lines if line.strip() and line.lstrip()[0] not in "%#"][:20]
-    if opening and opening[0].lstrip().lower().startswith("@relation"):
+    if path.suffix.lower() == ".arff" or "".join(opening[:1]).lower().startswith("@relation"):
         table = _read_arff(lines)
     elif any(map(_LIBSVM_START.match, opening)):
         table = _read_libsvm(lines)

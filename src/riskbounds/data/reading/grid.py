@@ -32,7 +32,7 @@ class Grid:
 def _stack(rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
     numbers, kept, width = [], [], 0
     for number, row in rows:
-        cells = [cell.strip(" \t\r\n\0\u00a0\u200b\ufeff") for cell in row]
+        cells = list(map(str.strip, row))
         if any(cells):
             width = max(width, len(cells))
             check_shape(len(kept) + 1, width)
@@ -60,7 +60,7 @@ def _records(lines: Iterable[str], separator: str, quote: str) -> Iterator[tuple
 
 
 def _choose_separator(lines: list[str], quote: str) -> str:
-    """Choose the separator that splits most lines and leaves the largest share of numbers."""
+    """Choose the separator that splits the lines most evenly and leaves the most numbers."""
     filled = [line for line in lines if line.strip()]
     sample = [line[:2000] for line in filled[:: -max(1, len(filled) // 30)]]
     scores: dict[str, tuple[float, bool, int]] = {}
@@ -71,8 +71,8 @@ def _choose_separator(lines: list[str], quote: str) -> str:
         if 2 * sum(len(row) > 1 for row in rows) > len(rows):
             cells = [cell.strip() for row in rows for cell in row if cell.strip()]
             share = sum(map(is_number, cells)) / max(1, len(cells))
-            width = Counter(map(len, rows)).most_common(1)[0][0]
-            scores[separator] = (share, separator != " ", width)
+            width, regular = Counter(map(len, rows)).most_common(1)[0]
+            scores[separator] = (share * regular / len(rows), separator != " ", width)
     return max(scores, key=scores.__getitem__, default=",")
 
 

@@ -17,21 +17,23 @@ def has_few_levels(levels: int, rows: int) -> bool:
     return levels <= min(MAX_LEVELS, max(2, rows / 2))
 
 
-def _convert(cells: list[str], mark: str) -> np.ndarray | None:
+def _convert(cells: list[str], joined: str, mark: str) -> np.ndarray | None:
     """Convert under one decimal mark, or return None if a cell does not allow it."""
-    joined = "".join(cells)
     if "_" not in joined and {".": ",", ",": "."}[mark] not in joined:  # float("1_0") is 10
         try:
-            return np.array(cells if mark == "." else [c.replace(",", ".") for c in cells], float)
+            plain = cells if mark == "." else [cell.replace(",", ".") for cell in cells]
+            return np.fromiter(map(float, plain), float, len(cells))
         except ValueError:
             pass
-    values = np.full(len(cells), np.nan)
-    for i, cell in enumerate(cells):
+    values = []
+    for cell in cells:
         if NUMBER[mark].fullmatch(cell):
-            values[i] = to_float(cell, mark)
-        elif cell.lower() not in MISSING_NUMBER:
+            values.append(to_float(cell, mark))
+        elif cell.lower() in MISSING_NUMBER:
+            values.append(np.nan)
+        else:
             return None
-    return values
+    return np.array(values)
 
 
 def _refuse_stray_cell(table: Table, rows: np.ndarray, j: int, marks: str) -> None:
@@ -69,7 +71,8 @@ def read_numbers(
         cells = (column if len(rows) == len(column) else column[rows]).tolist()
         joined = "".join(cells)
         possible = marks if "." in joined or "," in joined else marks[0]
-        readings = {m: values for m in possible if (values := _convert(cells, m)) is not None}
+        attempts = {mark: _convert(cells, joined, mark) for mark in possible}
+        readings = {mark: values for mark, values in attempts.items() if values is not None}
         if not readings:
             _refuse_stray_cell(table, rows, j, marks)
         elif len(readings) == 1:

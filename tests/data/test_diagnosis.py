@@ -1,0 +1,166 @@
+import json
+import tracemalloc
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from riskbounds import Mixture, Spectrum, diagnose, risk_bound
+from riskbounds.cli import main
+
+
+def said(result):
+    return " ".join(result.findings)
+
+
+def test_a_wide_gaussian_sample(gaussian):
+    X, y, *_ = gaussian((30, 30), 5000)
+    result = diagnose(X, y)
+    curve = result.learning_curve.set_index("n")
+    assert curve.loc[120, "forecast_low"] < 0.107 < curve.loc[120, "forecast_high"]
+    assert result.support_fraction == 1
+    assert result.intrinsic_dimension < 5000
+    assert result.intrinsic_dimension_bound == pytest.approx(5000, rel=0.1)
+    assert list(result.complexity_ratios["features"]) == ["raw", "standardized"]
+    assert "More samples should help" in said(result)
+    assert "disagree" not in said(result)
+    assert "--standardize" not in said(result)
+
+    shuffled = diagnose(X, np.random.default_rng(0).permutation(y), sizes=[8, 120])
+    assert not shuffled.has_signal
+    assert "No detectable signal" in said(shuffled)
+    assert "should help" not in said(shuffled)
+
+
+def test_data_inside_the_hypotheses_are_recognized(gaussian):
+    X, y, *_ = gaussian((8, 8), 100_000, norm=40.0)
+    result = diagnose(X, y, sizes=[8])
+    bound = risk_bound(Mixture(Spectrum.isotropic(100_000), 40.0), 16)
+    constants = result.hypotheses.set_index("name")["constant"]
+    assert constants["frobenius"] == pytest.approx(bound.frobenius_constant, rel=0.25)
+    assert 2 <= result.hypothesis_constant <= 1.25 * bound.hypothesis_constant
+    assert "meet the hypotheses" in said(result)
+
+
+def test_a_tall_sample_stops_being_separable(gaussian):
+    X, y, *_ = gaussian((200, 100), 5, norm=0.7)
+    X[:, 2] *= 100
+    result = diagnose(X, y)
+    assert np.isnan(result.support_fraction)
+    assert result.learning_curve.iloc[-1][["measured", "forecast"]].isna().all()
+    assert "stop being separable" in said(result)
+    assert "feature 2 varies" in said(result)
+    raw, _, whitened = result.complexity_ratios["ratio"]
+    assert 1 <= raw < 1.05 < whitened <= np.sqrt(5)
+    scaled = diagnose(X, y, standardize=True, sizes=[4])
+    assert "--standardize" not in said(scaled)
+    assert scaled.trace + scaled.mean_norm_squared == pytest.approx(5, rel=0.05)
+
+
+def test_a_wrong_model_shows_as_disagreement(gaussian):
+    X, y, *_ = gaussian((100, 100), 60, norm=2.5)
+    X[::10] = 5 + 30 * (gaussian((10, 10), 60, norm=0.0, seed=1)[0] - 5)  # a few very noisy rows
+    assert "disagree" in said(diagnose(X, y, sizes=[16]))
+
+
+def test_leaks_in_the_table_are_pointed_out(gaussian):
+    X, y, *_ = gaussian((8, 8), 40)
+    X[1], X[:, 7] = X[0], y
+    result = diagnose(X, y, sizes=[4])
+    assert "1 repeated row" in said(result)
+    assert "repeated exactly by 1 feature: 7" in said(result)
+
+
+@pytest.mark.parametrize("shape", [(12, 20_000), (6000, 2)])
+def test_no_square_matrix_of_the_long_side_is_formed(gaussian, shape):
+    X, y, *_ = gaussian((shape[0] // 2,) * 2, shape[1], norm=1.0)
+    tracemalloc.start()
+    diagnose(X, y, sizes=[4])
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 8 * max(shape) ** 2 / 5
+
+
+@pytest.mark.parametrize("standardize", [False, True])
+@pytest.mark.parametrize(
+    "X",
+    [np.arange(8.0)[:, None], np.eye(8), np.eye(8)[:, :1], np.resize([[0, 1], [1, 0]], (8, 2))],
+    ids=["one feature", "orthogonal rows", "one outlier", "equal rows in both classes"],
+)
+def test_degenerate_tables_end_in_valid_output(X, standardize):
+    result = diagnose(X, [0] * 4 + [1] * 4, standardize=standardize)
+    assert json.loads(json.dumps(result.to_dict(), allow_nan=False))["n_samples"] == 8
+    assert result.has_signal == (X[-1, 0] == 7)
+    assert "nan" not in str(result)
+
+
+def test_classes_are_chosen_or_listed(gaussian):
+    X, y = gaussian((9, 9), 20)[0], np.repeat([1.0, 2.0, 3.0], [5, 6, 7])
+    with pytest.raises(ValueError, match=r"'1' \(5\), '2' \(6\), '3' \(7\).*--classes"):
+        diagnose(X, y)
+    pair = diagnose(X, y, classes=[3, "1"], sizes=[4])
+    assert pair.class_counts == {"3": 7, "1": 5}
+    assert pair.trace == pytest.approx(diagnose(X[y != 2], y[y != 2], sizes=[4]).trace)
+    assert diagnose(X, y, classes=[2], sizes=[4]).class_counts == {"2": 6, "not 2": 12}
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"y": [0] * 8}, "only one class"),
+        ({"y": [0] * 5 + [1] * 3}, "class '1' has 3"),
+        ({"y": [0, 1] * 3}, "one label for each of the 8 rows"),
+        ({"y": [0, 1] * 3 + [None, 1]}, "no label at index 6"),
+        ({"X": np.full((8, 2), np.nan)}, "NaN"),
+        ({"X": np.ones((8, 2))}, "no feature varies"),
+        ({"X": pd.DataFrame({"site": list("abababab")})}, "not numeric: 'site'"),
+        ({"classes": [0, 0]}, "two different"),
+        ({"classes": [2]}, "no class '2'"),
+        ({"sizes": []}, "sizes"),
+        ({"sizes": [1]}, "at least 2"),
+        ({"seed": -1}, "seed"),
+    ],
+)
+def test_bad_input_is_named(changes, message):
+    with pytest.raises(ValueError, match=message):
+        diagnose(**{"X": np.eye(8), "y": [0, 1] * 4} | changes)
+
+
+@pytest.fixture
+def table(gaussian, tmp_path):
+    X, y, *_ = gaussian((8, 8), 20)
+    frame = pd.DataFrame(X).rename(columns=lambda j: f"<i>{j}$^$")
+    frame["<i>0$^$"] *= 1000
+    frame.insert(0, "<b>kind", np.where(y > 0, "<script>a</script>", "$\\b$ \x1b[31m"))
+    frame.to_csv(path := tmp_path / "a&b.csv", index=False)
+    return path
+
+
+def test_the_command_prints_json_and_writes_a_page(table, tmp_path, capsys):
+    page = tmp_path / "report.html"
+    assert main(["diagnose", str(table), "--label", "1", "--json", "--out", str(page)]) == 0
+    record = json.loads(capsys.readouterr().out, parse_constant=pytest.fail)
+    assert (record["format"], record["n_samples"], record["n_features"]) == (1, 16, 20)
+    assert record["learning_curve"][-1]["measured"] is None
+    html = page.read_text(encoding="utf-8")
+    assert not any(tag in html for tag in ["<script", "<b>", "<i>", "http", "<link"])
+    assert all(text in html for text in ["&lt;script&gt;", "&lt;b&gt;", "&lt;i&gt;", "a&amp;b"])
+    assert html.count('src="data:image/svg+xml') == 2
+
+
+def test_the_summary_sends_no_control_code(table, capsys):
+    assert main(["diagnose", str(table), "--label", "<b>kind", "--sizes", "4"]) == 0
+    printed = capsys.readouterr().out
+    assert "16 samples × 20 features" in printed
+    assert "\x1b" not in printed
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [(["--out", "report.csv"], "must end in .html"), (["--classes", "c"], "no class 'c'")],
+)
+def test_the_command_fails_in_one_line(table, capsys, options, message):
+    assert main(["diagnose", str(table), "--label", "1", *options]) == 2
+    printed = capsys.readouterr()
+    assert message in printed.err
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
