@@ -32,7 +32,10 @@ class Bracket:
         self.lower = max(self.lower, self.problem.lower_bound(iterate.slopes))
 
     def follow(self, iterates: Iterator[Iterate], steps: int, tol: float, spacing: int) -> bool:
-        """Take up to ``steps`` iterates, and say whether the gap fell to ``tol``."""
+        """Take up to ``steps`` iterates, and say whether the gap fell to ``tol``.
+
+        The gap is checked every ``spacing`` steps at first, and later after each further tenth.
+        """
         due = min(spacing, steps)
         for taken, iterate in enumerate(islice(iterates, steps), 1):
             self.iterations += 1
@@ -40,7 +43,7 @@ class Bracket:
                 self.tighten(iterate)
                 if self.upper - self.lower <= tol:
                     return True
-                due = min(taken + spacing * (1 + (spacing > 1) * taken // 100), steps)
+                due = min(taken + max(spacing, taken // 10), steps)
         return False
 
 

@@ -1,0 +1,69 @@
+import numpy as np
+import pytest
+from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV, train_test_split
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
+from sklearn.svm import LinearSVC
+
+from riskbounds import QuadraticClassifier
+from riskbounds.quadratic import compare_preprocessing
+
+GRID = [0.01, 0.1, 1.0]
+
+
+def sample(n=60, d=3):
+    rng = np.random.default_rng(0)
+    Z = rng.standard_normal((n, d))
+    return Z @ rng.standard_normal((d, d)) + 1, Z[:, 0] * Z[:, 1] + rng.normal(0, 0.3, n) > 0
+
+
+def outer_products(X):
+    X = np.column_stack([X, np.ones(len(X))])
+    return (X[:, :, None] * X[:, None, :]).reshape(len(X), -1)
+
+
+@pytest.mark.parametrize(
+    ("n", "d", "model"), [(100, 3, "nuclear"), (100, 3, "svm"), (50, 9, "svm")]
+)
+def test_protocol_matches_a_grid_search_over_a_pipeline(n, d, model):
+    X, y = sample(n, d)
+    table = compare_preprocessing(X, y, splits=1, radii=GRID, costs=GRID, svm_iterations=10**5)
+    seed = int(np.random.default_rng(0).integers(2**31, size=1)[0])
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=seed)
+    if model == "svm":
+        svm = LinearSVC(fit_intercept=False, dual=False, tol=1e-8)
+        steps, parameter = [FunctionTransformer(outer_products), svm], "linearsvc__C"
+    else:
+        steps, parameter = [QuadraticClassifier(tol=1e-4)], "quadraticclassifier__radius"
+    versions = {"standardized": [StandardScaler()], "whitened": [PCA(), StandardScaler()]}
+    for version, preprocessing in versions.items():
+        pipeline = make_pipeline(*preprocessing, *steps)
+        search = GridSearchCV(pipeline, {parameter: GRID}, cv=4).fit(X, y)
+        row = table.set_index(["features", "model"]).loc[version, model]
+        assert row["setting"] == search.best_params_[parameter]
+        assert row["accuracy"] == search.score(X_test, y_test)
+
+
+def test_whitening_raises_the_intrinsic_dimension_to_the_rank():
+    X, y = sample(40, 60)
+    table = compare_preprocessing(X, y, splits=1, rows=20, radii=[1], costs=[1], svm_iterations=1)
+    whitened = table[table["features"] == "whitened"]
+    np.testing.assert_allclose(whitened["intrinsic_dimension"], 19)
+    assert (table["converged"] == (table["model"] != "svm")).all()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"y": np.arange(60) % 3}, "two classes"),
+        ({"y": np.arange(60) < 4}, "five rows"),
+        ({"y": np.arange(60) < 6, "rows": 10}, "fewer than four"),
+        ({"radii": []}, "at least one"),
+        ({"costs": [0]}, "costs"),
+        ({"splits": 0}, "splits"),
+    ],
+)
+def test_bad_input_is_named(options, message):
+    with pytest.raises(ValueError, match=message):
+        compare_preprocessing(**dict(zip("Xy", sample(), strict=True)) | options)
