@@ -59,6 +59,7 @@ def problems():
     yield "digits", *table("digits"), 0.1, True
     yield "sphere", *sphere(1000, 50), 1.0, False
     yield "sphere", *sphere(1000, 50), 1.0, True
+    yield "sphere", *sphere(1000, 100), 1.0, False
 
 
 def paper_told(X, y, options, optimum):

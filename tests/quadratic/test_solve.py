@@ -9,10 +9,14 @@ import pytest
 
 from riskbounds import QuadraticClassifier
 from riskbounds.quadratic.balls import NORMS, scores, smoothed_hinge, weighted_moment
+from riskbounds.quadratic.first_order import restarted_iterates
 from riskbounds.quadratic.interior_point import interior_point_iterates
 from riskbounds.quadratic.newton_system import FeatureSystem, KernelSystem
 from riskbounds.quadratic.problem import Problem
 from riskbounds.quadratic.solve import Bracket
+
+# Clarabel's model is made feasible and scored here, so its own doubts do not matter.
+pytestmark = pytest.mark.filterwarnings("ignore:Solution may be inaccurate")
 
 SEEDS = range(32)
 
@@ -64,6 +68,17 @@ def test_arbitrary_slopes_give_valid_bounds(seed):
     problem, rng = Problem(X, y, **options), np.random.default_rng(seed)
     for slopes in (rng.random(len(y)), np.ones(len(y)), (y > 0) / 2, np.zeros(len(y))):
         assert 0 <= problem.lower_bound(slopes) <= optimum + 1e-12
+
+
+def test_aligned_slopes_tighten_the_bound_near_the_optimum():
+    rng = np.random.default_rng(0)
+    X = rng.standard_normal((200, 10))
+    y = np.sign(scores(X, rng.standard_normal((10, 10))))
+    problem = Problem(X, y, norm="nuclear", radius=1.0, fit_linear=True)
+    point = next(islice(restarted_iterates(problem), 20, None))
+    plain = problem.loss(point.scores) - problem.lower_bound(point.slopes)
+    aligned = problem.loss(point.scores) - problem.lower_bound(problem.aligned_slopes(point))
+    assert 0 <= aligned < plain / 10
 
 
 def test_interior_point_method_ends_quietly_when_rounding_stops_it():

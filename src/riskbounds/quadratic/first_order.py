@@ -60,7 +60,9 @@ def restarted_iterates(problem: Problem) -> Iterator[Iterate]:
         pull_rest = problem.beyond_linear(y * slopes)
         pull_linear = y * slopes - pull_rest
         ahead_linear = basis @ (ahead_f @ basis)
-        pull_A = weighted_moment(X, pull_rest / curvature)
+        # Without linear terms, rows beyond the margin pull on nothing and can be skipped.
+        rows = np.flatnonzero(pull_rest) if 2 * np.count_nonzero(pull_rest) < n else slice(None)
+        pull_A = weighted_moment(X[rows], pull_rest[rows] / curvature)
         step = min(step / 0.9, 1e12)
         while True:
             new_A = project(ahead_A + step * pull_A, problem.norm, problem.radius)

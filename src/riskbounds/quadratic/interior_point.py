@@ -29,7 +29,7 @@ def interior_point_iterates(problem: Problem) -> Iterator[Iterate]:
             return
         # Rounding can leave the matrix a hair outside the ball.
         A = path.ball.model(path.ball.state)
-        size = np.linalg.norm(A, "nuc" if problem.norm == "nuclear" else "fro")
+        size = float(np.linalg.norm(A, "nuc" if problem.norm == "nuclear" else "fro"))
         A = A * (problem.radius / max(size, problem.radius))
         f = scores(problem.X, A) + problem.basis @ path.linear
         yield Iterate(A, f, np.clip(path.box.slopes, 0.0, 1.0))

@@ -111,18 +111,48 @@ class Problem:
         multiple = min(gain / (a @ a), 1 / a.max())
         return float(multiple * (gain - multiple * (a @ a) / 2) / len(a))
 
+    def aligned_slopes(self, iterate: Iterate) -> np.ndarray:
+        """Return slopes that give a tighter bound near the optimum of a nuclear ball.
+
+        There, the moment is a multiple of the sign of ``A`` on the range of ``A``. The bound pays
+        in proportion to any departure from that, but only the square of the move that mends it.
+        """
+        values, vectors = np.linalg.eigh(iterate.matrix)
+        kept = np.abs(values) > 1e-10 * np.abs(values).max()
+        first, second = np.triu_indices(np.count_nonzero(kept))
+        a, d = iterate.slopes, len(values)
+        rows = a > 0
+        # Give up if too few slopes can move, or if this would cost more than ten gradient steps.
+        affordable = rows.sum() * len(first) ** 2 < 100 * len(a) * d**2
+        if not (affordable and 0 < len(first) < np.count_nonzero(a * (1 - a))):
+            return a
+        coordinates = self.X[rows] @ vectors[:, kept]
+        products = coordinates[:, first] * coordinates[:, second]
+        # Inside the ball, that multiple is zero.
+        if np.abs(values).sum() > (1 - 1e-10) * self.radius:
+            squares = products[:, first == second] * np.sign(values[kept])
+            products[:, first == second] = squares - squares.mean(axis=1, keepdims=True)
+        products /= np.linalg.norm(products, axis=0) + 1e-100
+        aligned = np.zeros_like(a)
+        aligned[rows] = _nudge(a[rows], self.y[rows], np.hstack([self.basis[rows], products]))
+        return aligned
+
     def _balance(self, a: np.ndarray) -> np.ndarray:
         """Move ``a`` within [0, 1] until ``y a`` is orthogonal to the basis, or return zeros."""
         for _ in range(5):
-            imbalance = (self.y * a) @ self.basis
-            if np.linalg.norm(imbalance) <= 1e-14 * np.linalg.norm(a):
+            if np.linalg.norm((self.y * a) @ self.basis) <= 1e-14 * np.linalg.norm(a):
                 return a
-            room = a * (1 - a)
-            curvature = weighted_moment(self.basis[room > 0], room[room > 0])
-            curvature += (1e-14 * room.max() + 1e-100) * np.eye(len(imbalance))
-            shift = self.basis @ np.linalg.solve(curvature, imbalance)
-            a = np.clip(a - room * self.y * shift, 0.0, 1.0)
+            a = _nudge(a, self.y, self.basis)
         return np.zeros_like(a)
+
+
+def _nudge(a: np.ndarray, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """Move ``a`` so that ``y a`` is orthogonal to the columns, unless it runs into 0 or 1."""
+    room = a * (1 - a)
+    scaled = columns[room > 0] * np.sqrt(room[room > 0, None])
+    curvature = scaled.T @ scaled + (1e-14 * room.max() + 1e-100) * np.eye(columns.shape[1])
+    shift = columns @ np.linalg.solve(curvature, (y * a) @ columns)
+    return np.clip(a - room * y * shift, 0.0, 1.0)
 
 
 def thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

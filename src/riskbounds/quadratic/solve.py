@@ -25,11 +25,17 @@ class Bracket:
         self.upper, self.lower = problem.loss(self.best.scores), 0.0
         self.iterations = 0
 
-    def tighten(self, iterate: Iterate) -> None:
-        """Take what is better from ``iterate``."""
-        if (loss := self.problem.loss(iterate.scores)) < self.upper:
+    def tighten(self, iterate: Iterate, tol: float) -> bool:
+        """Take what is better from ``iterate``, and say whether the gap is at most ``tol``."""
+        problem, loss = self.problem, self.problem.loss(iterate.scores)
+        settled = abs(self.upper - loss) < 10 * tol
+        if loss < self.upper:
             self.best, self.upper = iterate, loss
-        self.lower = max(self.lower, self.problem.lower_bound(iterate.slopes))
+        self.lower = max(self.lower, problem.lower_bound(iterate.slopes))
+        # The plain bound lags behind the loss in a nuclear ball, and would double the steps.
+        if settled and problem.norm == "nuclear" and self.upper - self.lower > tol:
+            self.lower = max(self.lower, problem.lower_bound(problem.aligned_slopes(iterate)))
+        return self.upper - self.lower <= tol
 
     def follow(self, iterates: Iterator[Iterate], steps: int, tol: float, spacing: int) -> bool:
         """Take up to ``steps`` iterates, and say whether the gap fell to ``tol``.
@@ -40,8 +46,7 @@ class Bracket:
         for taken, iterate in enumerate(islice(iterates, steps), 1):
             self.iterations += 1
             if taken == due:
-                self.tighten(iterate)
-                if self.upper - self.lower <= tol:
+                if self.tighten(iterate, tol):
                     return True
                 due = min(taken + max(spacing, taken // 10), steps)
         return False
