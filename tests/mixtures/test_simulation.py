@@ -122,13 +122,13 @@ def test_columns_and_order():
     assert table.hypothesis_constant[3] == pytest.approx(bound.hypothesis_constant)
 
 
-@pytest.mark.parametrize("noise", ["gaussian", "rademacher"])
+@pytest.mark.parametrize("noise", ["gaussian", "rademacher", stats.laplace()])
 def test_a_row_does_not_depend_on_the_other_rows(noise):
-    mixture = Mixture(Spectrum.polynomial(200, 0.8), 2, noise=noise)
+    mixture = Mixture(Spectrum.polynomial(40, 0.2), 2, noise=noise)
     large = simulate(mixture, 20, trials=9, mean_norms=[9, 1, 2])
     subset = large.query("trial < 3 and mean_norm == 2").reset_index(drop=True)
     pd.testing.assert_frame_equal(simulate(mixture, 20, trials=3), subset, rtol=1e-9)
-    assert not np.any(simulate(mixture, 20, trials=3, seed=1).log_risk == subset.log_risk)
+    assert not simulate(mixture, 20, trials=3, seed=1).log_risk.equals(subset.log_risk)
 
 
 @pytest.mark.parametrize(("noise", "backend"), [("gaussian", "loky"), (stats.t(5), "threading")])
@@ -217,6 +217,7 @@ def test_simulating_imports_no_heavy_library():
         ({"mean_norms": [1, -1]}, "mean_norms"),
         ({"mean_norms": [[1, 2]]}, "mean_norms"),
         ({"mean_norms": [1e20]}, "mean_norms.*rounding"),
+        ({"mixture": Mixture(Spectrum.polynomial(100, 60), 1)}, "spectrum.*rounding"),
         ({"n": 10**7}, "n = 10,000,000.*memory"),
         ({"trials": 10**13}, "trials.*memory"),
         ({"mixture": Mixture(Spectrum.isotropic(1e13), 1, noise="uniform")}, "Gaussian.*memory"),

@@ -40,6 +40,13 @@ def test_the_saddlepoint_for_signs_matches_enumeration(decay, monkeypatch):
     np.testing.assert_allclose(approximate, exact, rtol=0.02, atol=0.01)
 
 
+@pytest.mark.parametrize("level", [0.5, 1.0, 1.2])
+def test_one_dominant_sign_is_not_smoothed_over(level):
+    weights = np.append(1, np.full(10_000, 1e-3))
+    expected = math.log(np.mean(stats.norm(scale=0.1).sf([level - 1, level + 1])))
+    assert rademacher_log_tail(weights, level) == pytest.approx(expected, rel=1e-3)
+
+
 @pytest.mark.parametrize("z", [1, 5, 30, 200])
 def test_the_saddlepoint_for_many_equal_signs_matches_the_binomial_law(z):
     d = 100_000

@@ -39,7 +39,7 @@ class Noise:
             ]
             return np.repeat(np.array(tails)[:, None], 3, axis=1)
         errors = np.zeros(len(levels))
-        step = max(1, _CHUNK // max(weights.shape))
+        step = min(max(1, _CHUNK // weights.shape[1]), 500)
         for start in range(0, test_points, step):
             size = min(step, test_points - start)
             # The label multiplies the noise, which matters when the law is skewed.

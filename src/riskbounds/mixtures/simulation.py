@@ -19,6 +19,8 @@ from .trials import Experiment, Outcomes
 
 # Relative to the noise's typical length. The classifiers keep about eight digits up to here.
 _LONGEST_MEAN = 1e7
+# Between the first eigenvalue and the n-th. Beyond it, separable samples would look otherwise.
+_WIDEST_RANGE = 1e22
 
 
 def simulate(
@@ -94,6 +96,12 @@ def simulate(
     norms = _check_mean_norms(mixture, mean_norms)
     if n_jobs is not None and not (n_jobs := whole_number("n_jobs", n_jobs, at_least=-1024)):
         raise ValueError("n_jobs must not be 0")
+    rank = min(n, mixture.spectrum.dimension)
+    if _WIDEST_RANGE * mixture.spectrum.eigenvalue(rank) < mixture.spectrum.spectral_norm:
+        raise ValueError(
+            f"the spectrum falls too steeply for n = {n}: eigenvalue {rank} is below "
+            f"{1 / _WIDEST_RANGE:g} times the largest, and would be lost in rounding errors"
+        )
     size = _plan_batches(mixture, n, trials, len(norms), n_jobs)
     sampler = GaussianSampler(mixture, n) if mixture._law == GAUSSIAN else None
     experiment = Experiment(mixture, n, norms, entropy, test_points, sampler)
@@ -129,7 +137,7 @@ def _plan_batches(mixture: Mixture, n: int, trials: int, norms: int, n_jobs: int
         size = 2**22 // (norms * d) if law.log_tail is None else 2**20 // ((n + norms) * d)
         size = min(size, 256)
     size = max(size, 1)
-    # Any other backend may have its workers on other machines.
+    # Workers set up by an enclosing parallel_config may be on other machines, so they count as one.
     workers = min(effective_n_jobs(n_jobs), math.ceil(trials / size)) if n_jobs else 1
     require_memory(
         workers * floats + 30 * trials * norms,

@@ -20,7 +20,7 @@ _SIGN_SERIES = np.array([1 / 2, -1 / 12, 1 / 45, -17 / 2520, 31 / 14175, -691 / 
 _UNIFORM_SERIES = np.array([1 / 6, -1 / 180, 1 / 2835, -1 / 37800, 1 / 467775, -691 / 3831077250])
 
 
-def rademacher_log_tail(weights: np.ndarray, level: float) -> float:
+def rademacher_log_tail(weights: np.ndarray, level: float, splits: int = 4) -> float:
     """Return log P(Σ wᵢuᵢ > level) for independent fair signs uᵢ."""
     weights = np.abs(weights[weights != 0])
     reach = weights.sum()
@@ -29,6 +29,11 @@ def rademacher_log_tail(weights: np.ndarray, level: float) -> float:
         return -math.inf if level >= reach else 0.0
     log_one_pattern = -len(weights) * math.log(2)
     if len(weights) > _ENUMERATED_SIGNS:
+        if splits and 2 * weights.max() ** 2 > weights @ weights:
+            # One dominant sign gives the law two humps, which a saddlepoint would smooth over.
+            rest, shifts = np.delete(weights, weights.argmax()), (-weights.max(), weights.max())
+            halves = [rademacher_log_tail(rest, level + shift, splits - 1) for shift in shifts]
+            return float(np.logaddexp.reduce(halves)) - math.log(2)
         return max(_saddlepoint(weights, level, _SIGN_SERIES, _sign_cumulant), log_one_pattern)
     # Meet in the middle: pair each sum over one half with the sums over the other that exceed it.
     left, right = _signed_sums(weights[::2]), np.sort(_signed_sums(weights[1::2]))
