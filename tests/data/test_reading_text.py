@@ -117,6 +117,17 @@ def test_another_code_page_can_be_named(read):
         (text([HEADER, *([f"{row[0]}%", *row[1:]] for row in ROWS)]), "%' is not a number"),
         (text([["oops", *ROWS[0][1:]], *ROWS[1:]]), "line 1, column 1: 'oops'"),
         (text([row[::-1] for row in [HEADER, *ROWS]]), "candidates are 'kind' (2 values)"),
+        (
+            text(
+                [
+                    ["oops", "1.5", "2.1", "7.0", "0"],
+                    *([*row[:3], "1", "1"] for row in ROWS),
+                    ["1"] * 4 + ["0"],
+                ]
+            ),
+            "--header",
+        ),
+        (text([HEADER, *(["low", *row[1:]] for row in ROWS[:8]), *ROWS[8:]]), "'low' is not a"),
         ("1\n2\n3\n", "only one column"),
     ],
 )
@@ -227,12 +238,14 @@ def test_a_transposed_table_may_hold_its_labels_as_a_row(read, label_row):
     assert data.y.tolist() == CLASSES[1:]
 
 
-@pytest.mark.parametrize("header", ["", "kind\n"])
-def test_labels_without_names_are_taken_in_order(read, tmp_path, header):
+@pytest.mark.parametrize(
+    ("header", "classes"), [("", CLASSES), ("kind\n", ["not ill", "very ill"] * 6)]
+)
+def test_labels_without_names_are_taken_in_order(read, tmp_path, header, classes):
     labels = tmp_path / "y.txt"
-    labels.write_text(header + "\n".join(CLASSES), encoding="utf-8")
+    labels.write_text(header + "\n".join(classes), encoding="utf-8")
     data = read(text([row[:3] for row in ROWS]), labels=labels)
     np.testing.assert_array_equal(data.X, VALUES)
-    assert data.y.tolist() == CLASSES
+    assert data.y.tolist() == classes
     with pytest.raises(ValueError, match="12 labels for 11 samples"):
         read(text([row[:3] for row in ROWS[1:]]), labels=labels)

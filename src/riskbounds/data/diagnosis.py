@@ -155,7 +155,7 @@ def _complexity_ratios(sample: TwoClasses, seed: int) -> pd.DataFrame:
     versions = {"raw": span(sample.X), "standardized": sample.standardized}
     if n > d:
         versions["whitened"] = whiten(sample.standardized)
-    draws = int(np.clip(2e9 / (n * min(n, d) ** 2), 8, 200))
+    draws = int(np.clip(2e9 / (n * min(n, d) ** 2), 8, 100))
     rows = []
     for name, points in versions.items():
         scaled = points / np.abs(points).max()

@@ -162,10 +162,11 @@ def _warnings(sample: TwoClasses) -> Iterator[str]:
     X, names = sample.X, sample.feature_names
     varies = np.ptp(X, axis=0) > 0
     spreads = X.std(axis=0)
+    loudest = names[int(spreads.argmax())]
     ratio = spreads.max() / np.quantile(spreads[varies], 0.5, method="lower")
     if ratio > 10 and not sample.standardize:
         yield (
-            f"Scales differ widely: feature {names[spreads.argmax()]!r} varies {ratio:,.0f} times "
+            f"Scales differ widely: feature {loudest!r} varies {ratio:,.0f} times "
             "as much as the median one. Consider --standardize (in Python, standardize=True)."
         )
     for rows in (sample.positive, ~sample.positive):

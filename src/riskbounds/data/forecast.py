@@ -23,6 +23,10 @@ _SHIFTS = np.geomspace(1e1, 1e-13, 240)  # distances of -ρ below M's spectrum, 
 _REACH = 0.5
 _JACKKNIFE_REACH = 0.75  # a little further, so that no replicate ends before the forecast does
 
+_TABLE_BITS = 12
+_ZETAS = np.sinh(np.linspace(-math.asinh(6), math.asinh(1e4), 2**_TABLE_BITS + 1))
+_SLACKS = _ZETAS + math.sqrt(2 / math.pi) / erfcx(-_ZETAS / math.sqrt(2))  # E₁/P = ζ + φ/Φ
+
 
 def resolvent_sums(points: np.ndarray, positive: np.ndarray, reach: float) -> np.ndarray:
     """Return rows k, S₁, S₂ and S₃, for growing counts k of support vectors."""
@@ -58,13 +62,19 @@ def resolvent_sums(points: np.ndarray, positive: np.ndarray, reach: float) -> np
 def solve_curves(all_sums: list[np.ndarray]) -> list[tuple[np.ndarray, np.ndarray]]:
     """Return, for each set of sums, their training sizes and the z of each risk Φ(-z)."""
     count, first, second, third = np.hstack(all_sums)
-    low, high = np.full(len(count), -math.asinh(6)), np.full(len(count), math.asinh(1e4))
-    for _ in range(30):  # bisect on asinh ζ; the left side of the equation grows with ζ
-        middle = (low + high) / 2
-        zeta = np.sinh(middle)
-        slack = zeta + math.sqrt(2 / math.pi) / erfcx(-zeta / math.sqrt(2))  # E₁/P
-        above = slack**2 * second + (1 + zeta * slack) * third / count > 1
-        low, high = np.where(above, low, middle), np.where(above, middle, high)
+
+    def excess(index: np.ndarray) -> np.ndarray:
+        """The equation (E₁/P)² S₂ + (E₂/P) S₃/k = 1, whose left side grows with ζ."""
+        slack = _SLACKS[index]
+        return slack**2 * second + (1 + _ZETAS[index] * slack) * third / count - 1
+
+    # Bisect on the table's index, for thousands of equations at once, and then interpolate.
+    index = np.zeros(len(count), dtype=int)
+    for step in 2 ** np.arange(_TABLE_BITS)[::-1]:
+        index += step * (excess(index + step) <= 0)
+    below, above = excess(index), excess(index + 1)
+    weight = np.clip(below / (below - above), 0, 1)
+    zeta, slack = (t[index] + weight * (t[index + 1] - t[index]) for t in (_ZETAS, _SLACKS))
     ends = np.cumsum([sums.shape[1] for sums in all_sums])[:-1]
     curves = []
     for sizes, z in np.split(np.array([count / ndtr(zeta), first * slack]), ends, axis=1):

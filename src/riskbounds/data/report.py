@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from .reading.table import counted
+
 if TYPE_CHECKING:
     from .result import Diagnosis
 
@@ -95,8 +97,8 @@ def _sections(result: Diagnosis) -> list[_Section]:
 
 def _headline(result: Diagnosis) -> str:
     classes = " against ".join(f"{name} ({n:,})" for name, n in result.class_counts.items())
-    kind = "standardized features" if result.standardized else "features"
-    return f"{result.n_samples:,} samples × {result.n_features:,} {kind}: {classes}"
+    kind = "standardized feature" if result.standardized else "feature"
+    return f"{result.n_samples:,} samples × {counted(result.n_features, kind)}: {classes}"
 
 
 def _wrap(text: str, first: str, rest: str) -> list[str]:

@@ -20,7 +20,7 @@ MIN_PER_CLASS = 4  # the estimate of ‖Σ‖_F² averages over sets of four sam
 def span(X: np.ndarray) -> np.ndarray:
     """Return rows with the same inner products, in ``min(n, d)`` coordinates."""
     # QR, unlike the Gram matrix, keeps small features beside large ones.
-    return X if X.shape[0] >= X.shape[1] else np.linalg.qr(X.T, mode="r").T
+    return X if X.shape[0] >= X.shape[1] else np.transpose(np.linalg.qr(X.T, mode="r"))
 
 
 def scales(X: np.ndarray) -> np.ndarray:

@@ -66,8 +66,10 @@ def attach_labels(
     table: Table, grid: Grid, label: str | int | None, notes: list[str]
 ) -> int | None:
     """Add the labels of another file to ``table``; return its column of sample names, if used."""
-    if grid.cells.shape[1] == 1:
-        cells = grid.cells[:, 0]
+    cells = np.array([" ".join(row).strip() for row in grid.cells.tolist()], dtype=TEXT)
+    # Lines that repeat hold no names, so their spaces belong to classes such as "not sick".
+    repeating = grid.separator == " " and len(set(cells.tolist())) <= len(cells) / 2
+    if grid.cells.shape[1] == 1 or repeating:
         # A first line that recurs is a class, however well the count would fit without it.
         header = len(cells) > 1 and cells[0] not in cells[1:].tolist()
         _in_order(table, cells[int(header) :], cells[0] if header else "label", notes)

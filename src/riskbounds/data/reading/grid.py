@@ -30,7 +30,8 @@ class Grid:
 
 
 def _stack(rows: Iterable[tuple[int, Sequence[str]]]) -> Grid:
-    numbers, kept, width = [], [], 0
+    kept: list[np.ndarray] = []
+    numbers, width = [], 0
     for number, row in rows:
         cells = list(map(str.strip, row))
         if any(cells):

@@ -1,7 +1,5 @@
 """Find the table in a grid: its header, its rows of data, and what surrounds them."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from .cells import MISSING_TEXT, fold, is_number, is_word, mostly_numbers, to_float
@@ -52,10 +50,12 @@ class _Profile:
             return False
         if any(self.cells[i, j].casefold() not in MISSING_TEXT for j in self.levels):
             return True
-        steps = np.array([b - a for a, b in pairwise(self.numbers(i))])
-        if len(steps) >= 2 and (self.words(i) or self.cells[i, 0] == ""):
-            return bool((steps > 0).all() or (steps < 0).all())
-        return len(steps) >= 2 and self.cells[i, 0] == "0" and bool((steps == 1).all())
+        steps = np.diff(self.numbers(i))
+        if len(steps) < 2 or not ((steps > 0).all() or (steps < 0).all()):
+            return False
+        if self.words(i) or self.cells[i, 0] == "":
+            return len(steps) >= 7 or np.allclose(steps, steps[0])  # too orderly to be data
+        return self.cells[i, 0] == "0" and bool((steps == 1).all())
 
 
 def _is_plain(cell: str) -> bool:
@@ -64,7 +64,7 @@ def _is_plain(cell: str) -> bool:
 
 def _find_header(profile: _Profile, needed: bool) -> tuple[int | None, int]:
     """Return the header's row, if there is one, and the first row below the titles."""
-    full = []
+    full: list[int] = []
     for i in filter(profile.is_full, range(len(profile.cells))):
         if profile.is_data(i):
             if full:
@@ -76,7 +76,8 @@ def _find_header(profile: _Profile, needed: bool) -> tuple[int | None, int]:
     if not full:
         return None, 0
     # Rows of group names or of units repeat themselves; names do not.
-    header = max(reversed(full), key=lambda i: len(set(profile.cells[i].tolist()) - {""}))
+    distinct = {i: set(filter(is_word, profile.cells[i].tolist())) for i in reversed(full)}
+    header = max(distinct, key=lambda i: len(distinct[i]))
     return header, header + 1
 
 

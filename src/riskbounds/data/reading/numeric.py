@@ -40,7 +40,9 @@ def _refuse_stray_cell(table: Table, rows: np.ndarray, j: int, marks: str) -> No
     """Raise if a column that did not convert was meant to hold numbers."""
     cells = table.columns[j][rows].tolist()
     decorated = sum(bool(_DECORATED.fullmatch(cell)) for cell in cells) > len(cells) / 2
-    if not mostly_numbers(cells) and (has_few_levels(len(set(cells)), len(cells)) or not decorated):
+    decorated = decorated and not has_few_levels(len(set(cells)), len(cells))
+    fractions = {cell for cell in set(cells) if is_number(cell) and not cell.isdecimal()}
+    if not (mostly_numbers(cells) or decorated or len(fractions) >= 3):
         return
     mark = max(marks, key=lambda mark: sum(bool(NUMBER[mark].fullmatch(c)) for c in cells))
     i = next(
@@ -52,6 +54,11 @@ def _refuse_stray_cell(table: Table, rows: np.ndarray, j: int, marks: str) -> No
     raise ValueError(
         f"{table.place(rows[i], j)}: {cells[i][:40]!r} {fault}; "
         "correct or empty the cell, or leave the column out with --drop"
+        + (
+            ". If this is the header, say so with --header"
+            if rows[i] == 0 and not table.names[j]
+            else ""
+        )
     )
 
 
