@@ -171,7 +171,7 @@ def _warnings(sample: TwoClasses) -> Iterator[str]:
         )
     for rows in (sample.positive, ~sample.positive):
         varies &= np.ptp(X[rows], axis=0) == 0
-    if copies := [repr(names[j]) for j in np.flatnonzero(varies)]:
+    if copies := [repr(names[j]) for j in np.flatnonzero(varies).tolist()]:
         yield (
             f"The label is repeated exactly by {counted(len(copies), 'feature')}: "
             f"{listing(copies, 3)}. Leave out any that were derived from it."

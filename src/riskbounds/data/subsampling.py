@@ -99,7 +99,7 @@ def measure(sample: TwoClasses, size: int, seed: int) -> tuple[float, ...]:
     points = sample.X if sample.standardize else sample.centred
     n, d = points.shape
     rank = min(size, d)
-    work = 12 * size * rank**2 + 40 * size * d + 4 * n * d  # the solver, the scaling, the test
+    work = 12 * size * rank**2 + 200 * size * d + 8 * n * d  # solving, scaling and testing
     repeats = int(np.clip(_WORK_PER_SIZE / work, 10, 100))
     rng = np.random.default_rng([seed, 2, size])
     classes = [np.flatnonzero(sample.positive), np.flatnonzero(~sample.positive)]
