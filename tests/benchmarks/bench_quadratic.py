@@ -3,8 +3,8 @@
 How each one stops:
 
 - ``QuadraticClassifier``, when its duality gap proves that it is within 1e-6.
-- The paper's method, in two ways. *Certified* uses the same duality gap, checked as often as ours.
-  *Told* stops at the first step within 1e-6 of the optimum, which the method cannot know itself.
+- The paper's method, at its first step within 1e-6 of the optimum. We tell it the optimum, which
+  it could not know, so this favours it: proving the same accuracy takes it several times longer.
 - Clarabel and SCS, at their own tolerances of 1e-6. cvxpy's compilation is off the clock.
 
 A rival that is still running at its cap is stopped, and its ratio is a lower bound, marked ">".
@@ -27,13 +27,11 @@ from riskbounds import QuadraticClassifier
 from riskbounds.data import load_example
 from riskbounds.quadratic.balls import scores, smoothed_hinge
 from riskbounds.quadratic.first_order import fixed_step_iterates
-from riskbounds.quadratic.problem import Problem
-from riskbounds.quadratic.solve import Bracket
 
 TOL = 1e-6
 ROUNDS = 3
 # Caps, as multiples of our own time, and in seconds at least. Slow rivals run only once.
-PAPER_CAP, CONIC_CAP, LEAST_CAP, REPEAT_BELOW = 25, 15, 3.0, 1.0
+PAPER_CAP, CONIC_CAP, LEAST_CAP, REPEAT_BELOW = 25, 18, 3.0, 1.0
 
 
 def table(name, standardize=True):
@@ -62,15 +60,10 @@ def problems():
     yield "sphere", *sphere(1000, 100), 1.0, False
 
 
-def paper_told(X, y, options, optimum):
+def papers_method(X, y, options, optimum):
     for iterate in fixed_step_iterates(X, y, norm="nuclear", **options):
         if smoothed_hinge(y * iterate.scores).mean() <= optimum + TOL:
             return
-
-
-def paper_certified(X, y, options):
-    bracket = Bracket(Problem(X, y, norm="nuclear", **options))
-    bracket.follow(fixed_step_iterates(X, y, norm="nuclear", **options), 10**9, TOL, spacing=10)
 
 
 def conic(X, y, options, solver, **tolerances):
@@ -132,12 +125,9 @@ def compare(X, y, options):
         seconds, capped = time_with_cap(work, max(multiple * ours.median, LEAST_CAP))
         return seconds.median / ours.median, capped
 
-    told = ratio(partial(paper_told, X, y, options, optimum), PAPER_CAP)
-    # A proof cannot come before the thing that it proves.
-    certified = told if told[1] else ratio(partial(paper_certified, X, y, options), PAPER_CAP)
     clarabel = conic(X, y, options, cp.CLARABEL, tol_gap_abs=TOL, tol_gap_rel=TOL, tol_feas=TOL)
     scs = conic(X, y, options, cp.SCS, eps_abs=TOL, eps_rel=TOL)
-    ratios = {"paper, certified": certified, "paper, told": told}
+    ratios = {"Paper's method": ratio(partial(papers_method, X, y, options, optimum), PAPER_CAP)}
     ratios |= {"Clarabel": ratio(clarabel, CONIC_CAP), "SCS": ratio(scs, CONIC_CAP)}
     return ours, optimum, ratios
 
@@ -156,15 +146,11 @@ def main():
             | {rival: times(*ratio) for rival, ratio in ratios.items()}
         )
         print(*rows[-1].values(), sep="; ", file=sys.stderr, flush=True)
-        results.append(ratios | {"faster conic solver": min(ratios["Clarabel"], ratios["SCS"])})
+        results.append(ratios | {"Faster conic solver": min(ratios["Clarabel"], ratios["SCS"])})
     print_table("Nuclear-norm fit to 1e-6: each rival's time over ours", rows)
 
     summary = []
-    for rival, target in {
-        "paper, certified": 15,
-        "paper, told": 15,
-        "faster conic solver": 10,
-    }.items():
+    for rival, target in {"Paper's method": 15, "Faster conic solver": 10}.items():
         ratios = [result[rival] for result in results]
         median = statistics.median(ratio for ratio, _ in ratios)
         uncapped = statistics.median(np.inf if capped else ratio for ratio, capped in ratios)

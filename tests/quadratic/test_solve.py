@@ -6,6 +6,7 @@ from itertools import islice
 import cvxpy as cp
 import numpy as np
 import pytest
+from scipy.linalg import svd
 
 from riskbounds import QuadraticClassifier
 from riskbounds.quadratic.balls import NORMS, scores, smoothed_hinge, weighted_moment
@@ -79,6 +80,17 @@ def test_aligned_slopes_tighten_the_bound_near_the_optimum():
     plain = problem.loss(point.scores) - problem.lower_bound(point.slopes)
     aligned = problem.loss(point.scores) - problem.lower_bound(problem.aligned_slopes(point))
     assert 0 <= aligned < plain / 10
+
+
+def test_a_failure_of_the_fast_svd_is_survived(monkeypatch):
+    def unreliable_svd(matrix, lapack_driver="gesdd", **options):
+        if lapack_driver == "gesdd":
+            raise np.linalg.LinAlgError("SVD did not converge")
+        return svd(matrix, lapack_driver=lapack_driver, **options)
+
+    monkeypatch.setattr("riskbounds.quadratic.problem.svd", unreliable_svd)
+    X, y, options, optimum = solved_problem(2)
+    assert QuadraticClassifier(**options).fit(X, y).objective_ == pytest.approx(optimum, abs=2e-6)
 
 
 def test_interior_point_method_ends_quietly_when_rounding_stops_it():

@@ -122,8 +122,9 @@ class Problem:
         first, second = np.triu_indices(np.count_nonzero(kept))
         a, d = iterate.slopes, len(values)
         rows = a > 0
-        # Give up if too few slopes can move, or if this would cost more than ten gradient steps.
-        affordable = rows.sum() * len(first) ** 2 < 100 * len(a) * d**2
+        # Give up if too few slopes can move, or at the cost of some 20 gradient steps or 130 MB.
+        entries = rows.sum() * len(first)
+        affordable = entries * len(first) < 100 * len(a) * d**2 and entries < 4e6
         if not (affordable and 0 < len(first) < np.count_nonzero(a * (1 - a))):
             return a
         coordinates = self.X[rows] @ vectors[:, kept]
@@ -157,6 +158,10 @@ def _nudge(a: np.ndarray, y: np.ndarray, columns: np.ndarray) -> np.ndarray:
 
 def thin_svd(matrix: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Return the singular triplets that stand above rounding error."""
-    left, values, right = svd(matrix, full_matrices=False, check_finite=False)
+    try:
+        left, values, right = svd(matrix, full_matrices=False, check_finite=False)
+    except np.linalg.LinAlgError:
+        # The fast driver can fail when many singular values are equal, as after whitening.
+        left, values, right = svd(matrix, full_matrices=False, lapack_driver="gesvd")
     kept = values > max(matrix.shape) * EPSILON * values[0]
     return left[:, kept], values[kept], right[kept]
