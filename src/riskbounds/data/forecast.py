@@ -157,7 +157,7 @@ def forecast_learning_curve(
 ) -> pd.DataFrame:
     """Forecast the max-margin classifier's balanced error, without training it.
 
-    This is the forecast of :func:`diagnose` alone. It is asymptotic, and assumes Gaussian classes
+    This is the forecast of :func:`.diagnose` alone. It is asymptotic, and assumes Gaussian classes
     with one covariance; its interval allows for sampling, not for a wrong model.
 
     Parameters

@@ -11,7 +11,7 @@ from .report import html_fragment, html_page, summary
 
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Diagnosis:
-    r"""The result of :func:`diagnose`. It prints as a summary, and shows plots in a notebook.
+    r"""The result of :func:`.diagnose`. It prints as a summary, and shows plots in a notebook.
 
     The estimates are for the model :math:`x = c \pm \mu + q`, with noise :math:`q` of covariance
     :math:`\Sigma`. Being unbiased, those that involve :math:`\mu` can be negative.

@@ -126,7 +126,7 @@ def measure_learning_curve(
 ) -> pd.DataFrame:
     """Measure the max-margin classifier's balanced error by repeated subsampling.
 
-    This is the measurement of :func:`diagnose` alone. Each repeat draws half of a training set
+    This is the measurement of :func:`.diagnose` alone. Each repeat draws half of a training set
     from each class, centres it at the midpoint of its class means, and tests on all other rows.
 
     Parameters

@@ -14,7 +14,7 @@ from .model import Mixture, check_mixture
 
 @dataclass(frozen=True, kw_only=True)
 class RiskBound:
-    r"""What Theorem 3.1 says about a mixture, as returned by :func:`risk_bound`.
+    r"""What Theorem 3.1 says about a mixture, as returned by :func:`.risk_bound`.
 
     Attributes
     ----------
@@ -63,7 +63,7 @@ def risk_bound(mixture: Mixture, n: int) -> RiskBound:
     ----------
     mixture : Mixture
         The model. For a random direction, :math:`\|\mu\|_\Sigma^2` is replaced by its
-        expectation; :func:`simulate` reports the values for each direction drawn.
+        expectation; :func:`.simulate` reports the values for each direction drawn.
     n : int
         The number of training points.
 

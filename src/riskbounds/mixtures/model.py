@@ -96,7 +96,7 @@ class Mixture:
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sample:
-    """Labelled points drawn by :meth:`Mixture.sample`.
+    """Labelled points drawn by :meth:`.Mixture.sample`.
 
     Attributes
     ----------

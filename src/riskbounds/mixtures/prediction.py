@@ -22,7 +22,7 @@ _WIDEST_RANGE = 1e30
 
 @dataclass(frozen=True, kw_only=True)
 class RiskPrediction:
-    """What :func:`predict_risk` expects in the columns of :func:`simulate` with the same names.
+    """What :func:`.predict_risk` expects in the columns of :func:`.simulate` with the same names.
 
     Attributes
     ----------

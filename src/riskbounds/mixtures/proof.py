@@ -78,7 +78,7 @@ def proof_terms(
     trials : int, default 100
         The number of independent samples.
     seed : int or list of int, default 0
-        :func:`simulate` draws the same samples from the same seed, so its risks can be set
+        :func:`.simulate` draws the same samples from the same seed, so its risks can be set
         beside these terms, trial by trial.
 
     Returns

@@ -70,7 +70,7 @@ def simulate(
         ``support_fraction``
             The share of the points on the margin. The two classifiers coincide when it is 1.
         ``exponent``, ``hypothesis_constant``
-            As in :func:`risk_bound`, for the direction drawn in this trial.
+            As in :func:`.risk_bound`, for the direction drawn in this trial.
         ``log_risk_low``, ``log_risk_high``, ``log_risk_min_norm_low``, ``log_risk_min_norm_high``
             95% intervals, present only for Monte Carlo estimates. If no error was seen, the
             lower end is ``-inf``, and only the upper end is informative.
@@ -81,7 +81,7 @@ def simulate(
     depend on the block's, so no array of length d is made. That is exact for up to max(64, 2n)
     distinct eigenvalues. Smaller ones share a block with others within 20% of them, in a way that
     preserves the trace, the Frobenius norm and the variance along the mean. Other noise is drawn
-    in all d coordinates; :meth:`Sample.log_risk` describes how its risk is found.
+    in all d coordinates; :meth:`.Sample.log_risk` describes how its risk is found.
 
     Examples
     --------

@@ -42,7 +42,7 @@ def critical_radius(
     trials : int, default 100
         The number of independent samples.
     seed : int or list of int, default 0
-        The trials are those of :func:`simulate` with the same seed.
+        The trials are those of :func:`.simulate` with the same seed.
 
     Returns
     -------
