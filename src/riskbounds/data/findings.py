@@ -64,7 +64,7 @@ def _outlook(result: Diagnosis) -> str:
     doubled = after[after["n"] <= 2 * result.n_samples]
     then = doubled.iloc[-1] if len(doubled) else after.iloc[0]
     future = f"{interval(then, 'forecast')} with {then['n']:,.0f}"
-    if before.empty:
+    if not (before["n"] >= 0.75 * balanced).any():  # chosen sizes give nothing to compare with
         return f"The forecast error is {future} balanced samples."
     now = before.iloc[-1]
     if now["forecast"] < 0.02:
