@@ -119,7 +119,7 @@ class Problem:
         """
         values, vectors = np.linalg.eigh(iterate.matrix)
         kept = np.abs(values) > 1e-10 * np.abs(values).max()
-        first, second = np.triu_indices(np.count_nonzero(kept))
+        first, second = np.triu_indices(int(kept.sum()))
         a, d = iterate.slopes, len(values)
         rows = a > 0
         # Give up if too few slopes can move, or at the cost of some 20 gradient steps or 130 MB.
