@@ -20,6 +20,9 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
         for path, draft in drafts.items():
             if path.is_dir():
                 raise IsADirectoryError(f"{path} is a folder, so it cannot be written as a file")
+            if os.name == "nt" and path.exists():
+                # A file that is open in Excel cannot be replaced: find out before any other is.
+                path.open("r+b").close()
             path.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(contents[path])
         with _interrupts_deferred():

@@ -112,6 +112,9 @@ def test_a_sweep_keeps_the_values_that_worked(tiny):
     assert "must be one of" in rows[2]["error"]
     assert Path("runs/tiny/mood=calm/tiny.html").is_file()
 
+    assert main(["run", "tiny", "--sweep", "mood", "raise"]) == 1
+    assert read_csv("runs/tiny/tiny-sweep.csv") == rows
+
 
 def test_a_scheduler_gets_the_chapters_work(tiny, edit):
     distributed = pytest.importorskip("distributed")

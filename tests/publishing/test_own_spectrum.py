@@ -15,6 +15,7 @@ DEFAULT = Spectrum.isotropic(7)
         ("[4, 0.5, 0.5]", "utf-8"),
         ("# from a PCA\nvariance\r\n4\r\n\r\n0.5\r\n0.5\r\n", "utf-16"),
         ("eigenvalue,multiplicity\n4,1\n0.5,2\n", "utf-8"),
+        ("multiplicity,eigenvalue\n1,4\n2,0.5\n", "utf-8"),
     ],
 )
 def test_files(tmp_path, text, encoding):
@@ -31,7 +32,13 @@ def test_lists_arrays_and_the_default(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("4\nfive\n", "line 2"), ("4,5\n1,25\n", "decimal points"), ("", "one row or one column")],
+    [
+        ("4\nfive\n", "line 2"),
+        ("4,5\n1,25\n", "decimal points"),
+        ("", "one row or one column"),
+        ("4x\n2\n", "line 1"),
+        ("1,5;2,5", "decimal points"),
+    ],
 )
 def test_bad_files(tmp_path, text, message):
     (path := tmp_path / "values.csv").write_text(text)

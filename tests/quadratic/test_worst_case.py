@@ -63,16 +63,16 @@ def test_a_sample_has_no_gap_against_itself():
 
 @pytest.mark.parametrize("labels", ["quadratic", "random"])
 def test_on_the_sphere_the_smaller_ball_has_the_smaller_gap(labels):
-    gaps = simulate_gaps(Spectrum.isotropic(15), 150, labels=labels, runs=4)
+    gaps = simulate_gaps(Spectrum.isotropic(15), 150, labels=labels, trials=4)
     by_norm = gaps.pivot_table(index="run", columns="norm", values="gap")
     assert by_norm["nuclear"].nunique() == 4
     assert (by_norm["frobenius"] > 1.3 * by_norm["nuclear"]).all()
 
 
 def test_runs_do_not_depend_on_the_backend():
-    serial = simulate_gaps(Spectrum.isotropic(4), 20, runs=4, seed=3)
+    serial = simulate_gaps(Spectrum.isotropic(4), 20, trials=4, seed=3)
     with joblib.parallel_config(backend="threading", n_jobs=2):
-        parallel = simulate_gaps(Spectrum.isotropic(4), 20, runs=4, seed=3)
+        parallel = simulate_gaps(Spectrum.isotropic(4), 20, trials=4, seed=3)
     pd.testing.assert_frame_equal(serial, parallel)
 
 

@@ -42,7 +42,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 1 if isinstance(error, ChildProcessError) else 2
     except KeyboardInterrupt as interrupt:
         during = f" during {interrupt}" if str(interrupt) else ""
-        print(f"riskbounds: interrupted{during}; earlier results are whole", file=sys.stderr)
+        print(f"riskbounds: interrupted{during}; no file is half-written", file=sys.stderr)
         return 130
     finally:
         signal.signal(signal.SIGTERM, previous)

@@ -63,7 +63,8 @@ def _check_destination(arguments: argparse.Namespace) -> None:
     out = arguments.out
     if out.suffix.lower() not in (".html", ".htm", ".json"):
         raise ValueError(f"--out must end in .html or .json, which {out.name!r} does not")
-    if out.exists() and any(out.samefile(p) for p in (arguments.file, arguments.labels) if p):
+    inputs = [path.expanduser() for path in (arguments.file, arguments.labels) if path]
+    if out.exists() and any(out.samefile(path) for path in inputs):
         raise ValueError(f"--out would overwrite the input {out}")
 
 
@@ -71,6 +72,7 @@ def _diagnose(arguments: argparse.Namespace) -> int:
     from ..data import diagnose, read_dataset
 
     if arguments.out:
+        arguments.out = arguments.out.expanduser()
         _check_destination(arguments)
     data = read_dataset(
         arguments.file, **{key: getattr(arguments, key) for key in _READING_OPTIONS}

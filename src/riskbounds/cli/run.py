@@ -99,7 +99,7 @@ def _split(listed: str) -> list[str]:
 def _read_parameters(path: Path) -> dict[str, Any]:
     try:
         # Values stay text, since YAML would read 010 as 8; the chapter's types convert them.
-        given = yaml.load(path.read_bytes(), Loader=yaml.BaseLoader) or {}
+        given = yaml.load(path.expanduser().read_bytes(), Loader=yaml.BaseLoader) or {}
     except yaml.YAMLError as error:
         raise ValueError(
             f"{path} is not valid YAML or JSON: {' '.join(str(error).split())}"
@@ -107,7 +107,8 @@ def _read_parameters(path: Path) -> dict[str, Any]:
     if not isinstance(given, dict):
         raise ValueError(f"{path} must map parameters to values, as in 'trials: 200'")
     # An earlier run's NAME.json repeats that run.
-    return given["parameters"] if given.keys() >= {"format", "parameters"} else given
+    earlier = given.get("parameters")
+    return earlier if "format" in given and isinstance(earlier, dict) else given
 
 
 def _require_scheduler(address: str) -> None:

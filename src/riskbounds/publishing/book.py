@@ -18,6 +18,7 @@ _JUPYTER_BOOK = ["-c", "from jupyter_book.cli.main import main; main()", "build"
 _NBVAL = [
     *("-m", "pytest", "--nbval", "--nbval-current-env", "--exitfirst", "-q", "--no-header"),
     *("-p", "riskbounds.publishing.nbval_plugin", "-p", "no:cacheprovider", "-c", os.devnull),
+    "--noconftest",  # An installed book may lie below somebody else's conftest.py.
 ]
 
 

@@ -42,7 +42,10 @@ class Chapter:
     def parameters(self) -> dict[str, Parameter]:
         for cell in self.notebook["cells"]:
             if "parameters" in cell["metadata"].get("tags", []):
-                return declared_parameters("".join(cell["source"]))
+                try:
+                    return declared_parameters("".join(cell["source"]))
+                except (SyntaxError, ValueError) as error:
+                    raise ValueError(f"the parameters of chapter {self.name}: {error}") from None
         return {}
 
     @property
@@ -66,10 +69,13 @@ def find_chapters(root: Path, names: Iterable[str] = ()) -> list[Chapter]:
     listed = (root / "_toc.yml").read_text(encoding="utf-8").split()
     order = {entry: place for place, entry in enumerate(listed)}
     paths = sorted(
-        (root / "book").glob("[!._]*/*.ipynb"),
+        (root / "book").glob("[!._]*/[!._]*.ipynb"),
         key=lambda path: (order.get(f"book/{path.parent.name}/{path.stem}", len(order)), path),
     )
-    chapters = {path.stem: Chapter(path) for path in paths}
+    chapters: dict[str, Chapter] = {}
+    for path in paths:
+        if (first := chapters.setdefault(path.stem, Chapter(path)).path) != path:
+            raise ValueError(f"two chapters are named {path.stem!r}: {first} and {path}")
     wanted = list(dict.fromkeys(Path(name).stem for name in names))
     for name in wanted:
         if name not in chapters:

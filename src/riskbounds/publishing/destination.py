@@ -1,5 +1,6 @@
 """An output folder that may also hold the user's own files."""
 
+import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -34,6 +35,8 @@ class Destination:
         nearest = next(path for path in [self.folder, *self.folder.parents] if path.exists())
         if not nearest.is_dir():
             raise NotADirectoryError(f"cannot write to {self.folder}: {nearest} is not a folder")
+        if not os.access(nearest, os.W_OK):
+            raise PermissionError(f"cannot write to {self.folder}: {nearest} is read-only")
         for name in sorted(set(names) - self._written()):
             if (self.folder / name).exists():
                 raise FileExistsError(

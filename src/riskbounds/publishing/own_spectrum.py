@@ -3,19 +3,22 @@
 import re
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from charset_normalizer import from_path
 
 from ..spectrum import Spectrum
 
+Default = TypeVar("Default", Spectrum, None)
+
 
 def read_spectrum(
     eigenvalues: Sequence[float] | str | Path | None,
     multiplicities: Sequence[int] | None = None,
     *,
-    default: Spectrum,
-) -> Spectrum:
+    default: Default,
+) -> Spectrum | Default:
     """Turn a chapter's ``eigenvalues`` and ``multiplicities`` into a spectrum.
 
     Parameters
@@ -25,7 +28,7 @@ def read_spectrum(
         ``#`` comments are skipped. A second column, under a heading, gives multiplicities.
     multiplicities : list of int, optional
         How often each eigenvalue occurs.
-    default : Spectrum
+    default : Spectrum or None
         Returned when ``eigenvalues`` is None.
     """
     if eigenvalues is None:
@@ -59,14 +62,20 @@ def _numeric_rows(path: Path) -> tuple[list[list[float]], bool]:
     rows: list[list[float]] = []
     heading = ""
     for number, line in enumerate(str(from_path(path).best() or "").splitlines(), start=1):
-        fields = re.findall(r"[^\s,;\[\]\"\ufeff]+", line.partition("#")[0])
+        text = line.partition("#")[0]
+        if ";" in text and re.search(r"\d,\d", text):
+            raise ValueError(f"eigenvalues: line {number} of {path.name} needs decimal points")
+        fields = re.findall(r"[^\s,;\[\]\"\ufeff]+", text)
         try:
             if fields:
                 rows.append([float(field) for field in fields])
         except ValueError:
-            if rows or heading:
+            # A mistyped first number must not pass for a heading, and so be dropped.
+            if rows or heading or re.match(r"[-+−.]*\d", fields[0]):
                 raise ValueError(
                     f"eigenvalues: line {number} of {path.name} is not numeric: {line.strip()!r}"
                 ) from None
-            heading = line
-    return rows, "multiplicit" in heading.lower()
+            heading = line.lower()
+    if re.match(r"\W*multiplicit", heading):
+        rows = [row[::-1] for row in rows]
+    return rows, "multiplicit" in heading

@@ -55,6 +55,7 @@ def sweep(
     table.require_free([table_name])
     outcomes: dict[str, list[dict[str, Any]] | str] = {}
     jobs, places = {}, {}
+    worked = False
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         for index, value in enumerate(values):
             try:
@@ -76,7 +77,12 @@ def sweep(
                 destination.replace(files_in(folder))
             outcomes[value] = failure or Chapter(folder / chapter.path.name).claims
             outcomes = {value: outcomes[value] for value in values if value in outcomes}
-            table.replace({table_name: _sweep_csv(parameter.name, outcomes)})
+            # A table of nothing but errors must not replace an earlier sweep's results.
+            if worked := worked or not failure:
+                table.replace({table_name: _sweep_csv(parameter.name, outcomes)})
+    if not worked:
+        causes = "".join(f"\n  at {name} {value}: {cause}" for value, cause in outcomes.items())
+        raise ChildProcessError(f"chapter {chapter.name} failed at every value:{causes}")
     return outcomes
 
 

@@ -38,7 +38,7 @@ def single_page(notebook_path: Path, *, bibliography: Path) -> str:
         "embedded_style": "\n".join([HtmlFormatter().get_style_defs(".highlight"), *styles]),
         "embedded_script": MATHJAX.read_text(encoding="utf-8"),
     }
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         source, built = Path(scratch, "source"), Path(scratch, "built")
         source.mkdir()
         nbformat.write(notebook, source / "index.ipynb")

@@ -13,7 +13,7 @@ from .sample import check_points, span_coordinates
 
 
 @dataclass(frozen=True)
-class Estimate:
+class MonteCarloEstimate:
     """A Monte Carlo estimate.
 
     Attributes
@@ -34,15 +34,15 @@ class ComplexityComparison:
 
     Attributes
     ----------
-    frobenius, nuclear : Estimate
+    frobenius, nuclear : MonteCarloEstimate
         The complexities of the two classes.
-    ratio : Estimate
+    ratio : MonteCarloEstimate
         The first divided by the second. It is NaN if both are zero.
     """
 
-    frobenius: Estimate
-    nuclear: Estimate
-    ratio: Estimate
+    frobenius: MonteCarloEstimate
+    nuclear: MonteCarloEstimate
+    ratio: MonteCarloEstimate
 
 
 def rademacher_complexity(
@@ -52,7 +52,7 @@ def rademacher_complexity(
     radius: float = 1.0,
     draws: int = 200,
     seed: int | np.random.Generator = 0,
-) -> Estimate:
+) -> MonteCarloEstimate:
     r"""Estimate how well the functions :math:`x^\top A x` can fit random signs on a sample.
 
     The empirical Rademacher complexity of the ball :math:`\|A\| \le \lambda` is
@@ -80,7 +80,7 @@ def rademacher_complexity(
 
     Returns
     -------
-    Estimate
+    MonteCarloEstimate
         With ``value`` and ``standard_error``.
 
     See Also
@@ -128,11 +128,11 @@ def compare_complexities(
     3.0
     """
     frobenius, nuclear = _suprema(X, ["frobenius", "nuclear"], radius, draws, seed)
-    ratio = Estimate(math.nan, math.nan)
+    ratio = MonteCarloEstimate(math.nan, math.nan)
     if nuclear.any():
         value = float(frobenius.mean() / nuclear.mean())
         linearized = (frobenius - value * nuclear) / nuclear.mean()  # the delta method
-        ratio = Estimate(value, _estimate_mean(linearized).standard_error)
+        ratio = MonteCarloEstimate(value, _estimate_mean(linearized).standard_error)
     return ComplexityComparison(_estimate_mean(frobenius), _estimate_mean(nuclear), ratio)
 
 
@@ -154,5 +154,7 @@ def _suprema(
     return suprema * (radius / len(points))
 
 
-def _estimate_mean(values: np.ndarray) -> Estimate:
-    return Estimate(float(values.mean()), float(values.std(ddof=1) / math.sqrt(len(values))))
+def _estimate_mean(values: np.ndarray) -> MonteCarloEstimate:
+    return MonteCarloEstimate(
+        float(values.mean()), float(values.std(ddof=1) / math.sqrt(len(values)))
+    )

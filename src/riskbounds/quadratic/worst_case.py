@@ -113,7 +113,7 @@ def simulate_gaps(
     *,
     labels: str = "quadratic",
     radius: float = 1.0,
-    runs: int = 5,
+    trials: int = 5,
     tol: float = 1e-4,
     seed: int | np.random.Generator = 0,
 ) -> pd.DataFrame:
@@ -130,7 +130,7 @@ def simulate_gaps(
         fair coins.
     radius : float
         The radius of both balls.
-    runs : int
+    trials : int
         The number of pairs of samples.
     tol : float
         As for :func:`maximize_gap`.
@@ -145,13 +145,13 @@ def simulate_gaps(
 
     Examples
     --------
-    >>> simulate_gaps(Spectrum.isotropic(3), 20, runs=1)["norm"].tolist()
+    >>> simulate_gaps(Spectrum.isotropic(3), 20, trials=1)["norm"].tolist()
     ['nuclear', 'frobenius']
     """
     if labels not in ("quadratic", "random"):
         raise ValueError(f"labels must be 'quadratic' or 'random', not {labels!r}")
     n = whole_number("n", n)
-    streams = np.random.default_rng(seed).spawn(whole_number("runs", runs))
+    streams = np.random.default_rng(seed).spawn(whole_number("trials", trials))
     gaps = Parallel()(delayed(_one_run)(spectrum, n, labels, radius, tol, rng) for rng in streams)
     return pd.DataFrame(
         [(run, norm, gap) for run, by_norm in enumerate(gaps) for norm, gap in by_norm.items()],
