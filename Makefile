@@ -2,12 +2,15 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: book test lint unit chapters site bench lock
+.PHONY: book test lint unit chapters stored pages bench lock
 
 book: $(INSTALLED)  ## Rerun every chapter and render the site
 	$(BIN)/riskbounds build
 
-test: lint unit chapters site  ## Everything that CI checks
+# Everything that CI checks. Linting and rendering use one core each, so they share the machine.
+test: $(INSTALLED)
+	$(MAKE) -j2 lint stored
+	$(MAKE) unit chapters pages
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check
@@ -20,8 +23,10 @@ unit: $(INSTALLED)
 chapters: $(INSTALLED)
 	$(BIN)/riskbounds check
 
-site: $(INSTALLED)  ## Render the stored outputs, then open every page in Chromium
+stored: $(INSTALLED)
 	$(BIN)/riskbounds build --stored --out _build/stored
+
+pages: $(INSTALLED)
 	$(BIN)/pytest -q -n auto --dist worksteal -m site tests/site --site _build/stored
 
 bench: $(INSTALLED)

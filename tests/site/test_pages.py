@@ -38,7 +38,7 @@ INSPECT = """() => {
 @pytest.fixture(scope="module")
 def site(request):
     if (folder := request.config.getoption("--site")) is None:
-        pytest.skip("needs a built site: run `make site`")
+        pytest.skip("needs a built site: run `make stored pages`")
     return folder.resolve()
 
 
