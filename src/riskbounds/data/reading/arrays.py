@@ -45,7 +45,7 @@ def load_mat(content: bytes) -> dict[str, Any]:
     try:
         for _, shape, _ in matlab.whosmat(io.BytesIO(content)):
             check_shape(math.prod(shape[:-1]), shape[-1])
-        variables = matlab.loadmat(io.BytesIO(content))
+        variables = matlab.loadmat(io.BytesIO(content), spmatrix=False)
     except matlab.MatReadError as error:
         raise OSError(error) from None
     arrays = {name: value for name, value in variables.items() if not name.startswith("__")}
