@@ -39,5 +39,7 @@ lock:  ## Needs uv
 $(INSTALLED): requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "riskbounds needs Python 3.11 or later; try make PYTHON=python3.11")'
 	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --no-deps -r requirements.txt -e .
+	$(BIN)/python -m pip install --quiet --no-deps --no-compile -r requirements.txt -e .
+	@# pip would compile on one core. A few packages ship templates that are not valid Python.
+	$(BIN)/python -W ignore -m compileall -qq -j 0 -x '/tests/' .venv/lib || true
 	touch $@

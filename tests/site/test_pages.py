@@ -16,6 +16,18 @@ PAGES = sorted(
     for path in BOOK.rglob("*")
     if path.suffix in (".md", ".ipynb") and ".ipynb_checkpoints" not in path.parts
 )
+# Boxes and figures carry the papers' numbers, not a count of our own.
+TITLES = {
+    "mixtures/upper-bound": {"#thm-3-1": "Theorem 3.1"},
+    "mixtures/concentration": {"#lem-a-4": "Lemma A.4"},
+    "mixtures/polynomial-decay": {"#cor-c-1": "Corollary C.1"},
+    "mixtures/experiments": {
+        "#fig-figure-2 figcaption": "Figure 2.",
+        "#fig-figure-3 figcaption": "Figure 3.",
+    },
+    "quadratic/kernel": {"#lem-5": "Lemma 5"},
+    "quadratic/computable-bound": {"#thm-3": "Theorem 3 (our reconstruction)"},
+}
 RAW_MARKUP = re.compile(r".{0,30}(?:\$|:::|`|\\[a-zA-Z(\[]|\*\*\w+ |\]\(|\{cite|\)=$).{0,30}", re.M)
 INSPECT = """() => {
   const all = selector => [...document.querySelectorAll(selector)];
@@ -81,30 +93,16 @@ def test_page(visit, name):
     assert RAW_MARKUP.findall(found["prose"]) == []
     assert [link for link in found["links"] if is_broken(link)] == []
     assert (found["withoutAlt"], found["blankImages"], found["overflow"]) == (0, 0, 0)
+    for selector, title in TITLES.get(name, {}).items():
+        assert page.locator(selector).inner_text().startswith(title)
     if (BOOK / f"{name}.ipynb").exists():
         assert any(link.endswith(f"{name}.ipynb") for link in found["links"])
     page.locator("button.primary-toggle:visible").click()
     page.get_by_role("link", name="Every verdict").first.click(trial=True)
 
 
-@pytest.mark.parametrize(
-    ("name", "selector", "title"),
-    [
-        ("mixtures/upper-bound", "#thm-3-1 .admonition-title", "Theorem 3.1"),
-        ("mixtures/concentration", "#lem-a-4 .admonition-title", "Lemma A.4"),
-        ("mixtures/polynomial-decay", "#cor-c-1 .admonition-title", "Corollary C.1"),
-        ("mixtures/experiments", "#fig-figure-2 figcaption", "Figure 2."),
-        ("mixtures/experiments", "#fig-figure-3 figcaption", "Figure 3."),
-        ("quadratic/kernel", "#lem-5 .admonition-title", "Lemma 5"),
-        (
-            "quadratic/computable-bound",
-            "#thm-3 .admonition-title",
-            "Theorem 3 (our reconstruction)",
-        ),
-    ],
-)
-def test_titles_carry_the_papers_numbers(visit, name, selector, title):
-    assert visit(name).locator(selector).inner_text().startswith(title)
+def test_the_expected_titles_are_on_real_pages():
+    assert set(TITLES) <= set(PAGES)
 
 
 @pytest.mark.parametrize("name", ["risk-explorer", "ratio-explorer"])
