@@ -44,7 +44,9 @@ class StoredClaims(SphinxDirective):
             entries.sort(key=lambda entry: _paper_order(entry[0]["statement"]))
         items = "".join(
             f'<dt><a href="{link}">{inline_html(claim["statement"])}</a> '
-            f"{verdict_html(claim['verdict'])}</dt><dd>{inline_html(claim['evidence'])}</dd>"
+            f"{verdict_html(claim['verdict'])}</dt>"
+            f"<dd><em>Criterion.</em> {inline_html(claim['criterion'])}</dd>"
+            f"<dd><em>Evidence.</em> {inline_html(claim['evidence'])}</dd>"
             for claim, link in entries
         )
         return [nodes.raw("", f'<dl class="results">{items}</dl>', format="html")]
