@@ -110,9 +110,17 @@ def test_each_slider_changes_the_curves(visit, name):
     figure = visit("explore").locator(f"#fig-{name}")
     drawing, sliders = figure.locator("> svg"), figure.locator("input").all()
     assert len(sliders) == 2
+
+    def curves():
+        # Pixels would also differ with the scroll position; the drawn paths do not.
+        return drawing.locator("[data-frame]").evaluate_all(
+            """parts => parts.filter(part => getComputedStyle(part).display !== 'none')
+              .flatMap(part => [...part.querySelectorAll('path')].map(p => p.getAttribute('d')))"""
+        )
+
     for slider in sliders:
-        before = drawing.screenshot()
+        before = curves()
         slider.press("ArrowLeft")
-        assert drawing.screenshot() != before
+        assert curves() not in ([], before)
         slider.press("ArrowRight")
-        assert drawing.screenshot() == before
+        assert curves() == before
